@@ -25,14 +25,14 @@ export function absolute(runtime: Runtime, path: string): string {
 }
 
 /** Where a path leads through every link, though its end may not exist yet. */
-export function leadsTo(runtime: Runtime, path: string, hops = 40): string {
+export function resolveLinks(runtime: Runtime, path: string, hops = 40): string {
   const real = runtime.realPath(path);
   if (real !== undefined || dirname(path) === path) return real ?? path;
-  const folder = leadsTo(runtime, dirname(path), hops);
+  const folder = resolveLinks(runtime, dirname(path), hops);
   const end = join(folder, basename(path));
   if (hops === 0 || runtime.lstat(end)?.type !== "link") return end;
   const target = runtime.readLink(end);
-  return leadsTo(runtime, isAbsolute(target) ? target : folder + SEPARATOR + target, hops - 1);
+  return resolveLinks(runtime, isAbsolute(target) ? target : folder + SEPARATOR + target, hops - 1);
 }
 
 /** Makes a folder and its parents, for this user alone. */

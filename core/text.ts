@@ -44,7 +44,7 @@ export function count(amount: number, noun: string): string {
 }
 
 /** The first few items, and how many more there are. */
-export function some(items: readonly string[], most = 5): string {
+export function listFirst(items: readonly string[], most = 5): string {
   const shown = items.slice(0, most).map((item) => shorten(item, 160)).join(", ");
   return items.length > most ? `${shown} and ${items.length - most} more` : shown;
 }

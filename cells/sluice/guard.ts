@@ -1,7 +1,7 @@
 /** The gate's place on the `exec` point. */
 import type { Wrapper } from "../../core/bus.ts";
 import { WeirError } from "../../core/errors.ts";
-import { leadsTo } from "../../core/files.ts";
+import { resolveLinks } from "../../core/files.ts";
 import { fromShellPath, toShellPath } from "../../core/platform.ts";
 import type { ExecRequest } from "../../core/process/exec.ts";
 import type { Answer } from "../../core/result.ts";
@@ -46,7 +46,7 @@ async function judge(
 /** For a line that runs on this machine and outside any stage. */
 function unstaged({ context: { runtime }, settings }: Project, cwd: string) {
   const spell = (path: string) => toShellPath(runtime.os, path);
-  const realPath = (path: string) => spell(leadsTo(runtime, fromShellPath(runtime.os, path)));
+  const realPath = (path: string) => spell(resolveLinks(runtime, fromShellPath(runtime.os, path)));
   return { workspace: spell(settings.workspace), cwd: spell(cwd), realPath };
 }
 
@@ -72,7 +72,7 @@ export async function check(
 
 /** Judges every line before any rewriter sees it. `staged` knows the calls that run in the stage. */
 export function guard(project: Project, staged: WeakMap<ToolCall, Staged>): Wrapper<"exec"> {
-  const { context: { bus, runtime }, settings, slot } = project;
+  const { context: { bus, runtime }, settings, store } = project;
 
   function whereOf(request: ExecRequest, run: Staged | undefined) {
     const env = { ...runtime.environment(), ...request.env };
@@ -112,7 +112,7 @@ export function guard(project: Project, staged: WeakMap<ToolCall, Staged>): Wrap
     const categories = [...new Set(findings.map(({ category }) => category))];
     const reachesRealFolder = findings.some((finding) => finding.protected);
     if (findings.length > 0 && (!request.allow || reachesRealFolder)) {
-      slot.log({ event: "held", detail: command, categories });
+      store.log({ event: "held", detail: command, categories });
       bus.emit("sluice:held", { command, findings });
       const advice = reachesRealFolder
         ? "Only an apply may change the real folder, so allowing this does not help."
@@ -134,7 +134,7 @@ export function guard(project: Project, staged: WeakMap<ToolCall, Staged>): Wrap
           ].join("\n"),
         });
       }
-      slot.log({ event: "allowed", detail: command, categories });
+      store.log({ event: "allowed", detail: command, categories });
     }
     if (run) run.findings = findings;
     return await next(run?.isolation.open?.(run.site, request, run.cwd, found) ?? request);

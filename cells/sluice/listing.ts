@@ -1,7 +1,7 @@
 /** Lists that stay short, however much a verb did. */
 import { WeirError } from "../../core/errors.ts";
 import type { Answer } from "../../core/result.ts";
-import { some, visible } from "../../core/text.ts";
+import { listFirst, visible } from "../../core/text.ts";
 import type { Conflict } from "./data.ts";
 
 export const LISTED = 40;
@@ -18,7 +18,9 @@ export function conflictLines(conflicts: readonly Conflict[]): string[] {
 
 /** The first few paths on one line, each with its reason. */
 export function listReasons(paths: readonly Conflict[], most = 3): string {
-  return listed(paths, ({ path, reason }) => `${some([path || "."])} (${reason})`, most).join(", ");
+  return listed(paths, ({ path, reason }) => `${listFirst([path || "."])} (${reason})`, most).join(
+    ", ",
+  );
 }
 
 /** A verb that met a conflict fails, with all that it did in its text and data. */

@@ -1,5 +1,5 @@
 import type { CellContext, Permissions } from "../../core/cell.ts";
-import { absolute, leadsTo } from "../../core/files.ts";
+import { absolute, resolveLinks } from "../../core/files.ts";
 import { findShell } from "../../core/process/program.ts";
 import type { Settings } from "./settings.ts";
 
@@ -15,7 +15,7 @@ export function permissions(
     // bubblewrap mounts only what exists, so a missing one of `allow_paths` is made. Windows has
     // no shell that makes real links, and Deno makes none under a scope.
     write: windows || [workspace, home, ...sandboxed ? allow_paths : []]
-      .map((path) => leadsTo(runtime, absolute(runtime, path))),
+      .map((path) => resolveLinks(runtime, absolute(runtime, path))),
     run: [
       ...shell === undefined ? [] : [shell],
       // Git's bash is seldom on PATH.

@@ -1,6 +1,6 @@
 import type { CellContext } from "../../core/cell.ts";
 import { causeOf, lacksPermission, WeirError } from "../../core/errors.ts";
-import { absolute, leadsTo, makePrivateFolder } from "../../core/files.ts";
+import { absolute, makePrivateFolder, resolveLinks } from "../../core/files.ts";
 import { below, fromShellPath, isAbsoluteOn } from "../../core/platform.ts";
 import type { Answer } from "../../core/result.ts";
 import { isAbsolute, join, resolve } from "../../core/std/path.ts";
@@ -9,7 +9,7 @@ import type { ToolCall } from "../../core/tool.ts";
 import type { SluiceEvents } from "./data.ts";
 import type { IsolationName, Settings } from "./settings.ts";
 import type { StageRecord } from "./stage/record.ts";
-import { Slot } from "./stage/slot.ts";
+import { StageStore } from "./stage/store.ts";
 import { Stage } from "./stage/stage.ts";
 import type { VerbOptions } from "./verbs.ts";
 
@@ -18,7 +18,7 @@ export class Project {
   readonly context: CellContext<SluiceEvents>;
   /** `workspace` is its real path. */
   readonly settings: Settings;
-  readonly slot: Slot;
+  readonly store: StageStore;
   /** Other paths by which the workspace was named. */
   readonly aliases: string[];
   /** The isolations that have been seen to work. */
@@ -31,12 +31,12 @@ export class Project {
   private constructor(
     context: CellContext<SluiceEvents>,
     settings: Settings,
-    slot: Slot,
+    store: StageStore,
     aliases: string[],
   ) {
     this.context = context;
     this.settings = settings;
-    this.slot = slot;
+    this.store = store;
     this.aliases = aliases;
   }
 
@@ -53,18 +53,18 @@ export class Project {
     }
     if (workspace === undefined) throw refuse("there is no such folder");
     if (runtime.lstat(workspace)?.type !== "folder") throw refuse("it is a file, not a folder");
-    const home = leadsTo(runtime, context.home);
+    const home = resolveLinks(runtime, context.home);
     if (below(runtime.os, workspace, home) !== undefined) {
       const advice = "Choose the project's own folder, or set WEIR_HOME";
       throw refuse(`Weir's home, ${quoted(home)}, is inside it. ${advice}`);
     }
     if (below(runtime.os, home, workspace) !== undefined) throw refuse("it is inside Weir's home");
 
-    const slot = await Slot.of(runtime, home, workspace, settings.stage);
+    const store = await StageStore.of(runtime, home, workspace, settings.stage);
     const aliases = named === workspace ? [] : [named];
-    const project = new Project(context, { ...settings, workspace }, slot, aliases);
+    const project = new Project(context, { ...settings, workspace }, store, aliases);
     // A stage that cannot be opened says so when it is asked for.
-    if (runtime.lstat(slot.journalFolder)) await project.withStage({}, () => {}).catch(() => {});
+    if (runtime.lstat(store.journalFolder)) await project.withStage({}, () => {}).catch(() => {});
     return project;
   }
 
@@ -89,7 +89,7 @@ export class Project {
 
   allowPaths(): string[] {
     const { runtime } = this.context;
-    return this.settings.allow_paths.map((path) => leadsTo(runtime, absolute(runtime, path)));
+    return this.settings.allow_paths.map((path) => resolveLinks(runtime, absolute(runtime, path)));
   }
 
   /** Whether a call must wait for a person before it opens the gate, applies, undoes or discards. */
@@ -109,23 +109,25 @@ export class Project {
     options: VerbOptions & { take?: boolean },
     work: (stage: Stage | undefined) => T | Promise<T>,
   ): Promise<T> {
-    const { slot } = this;
-    if (!options.take && !slot.exists) return await work(undefined);
+    const { store } = this;
+    if (!options.take && !store.exists) return await work(undefined);
     return await this.locked(options.signal, async () => {
-      let folder = slot.current();
-      if (options.take) folder ??= await (await import("./operations/use.ts")).take(this, options);
+      let folder = store.current();
+      if (options.take) {
+        folder ??= await (await import("./operations/acquire.ts")).createStage(this, options);
+      }
       using stage = folder === undefined ? undefined : await this.open(folder);
       const result = await work(stage);
       // The verb has happened, and a pack that could not be compacted is as good as before.
-      if (slot.current() === folder) await stage?.compact().catch(() => {});
+      if (store.current() === folder) await stage?.compact().catch(() => {});
       return result;
     });
   }
 
   /** Runs `work` while no other verb does, in any process. */
   locked<T>(signal: AbortSignal | undefined, work: () => T | Promise<T>): Promise<T> {
-    const running = this.slot.locked(() => {
-      this.slot.sweep();
+    const running = this.store.locked(() => {
+      this.store.sweep();
       return work();
     }, signal).finally(() => this.#busy.delete(running));
     this.#busy.add(running);
@@ -144,7 +146,7 @@ export class Project {
       this.ensureTree(folder, stage.tree.root);
       if (this.isUnsettled(stage.record)) {
         const { recover } = await import("./apply/transaction.ts");
-        this.notify(...await recover(this.slot, stage));
+        this.notify(...await recover(this.store, stage));
       }
       if (this.isUnsettled(stage.record)) {
         const { refreshRepositories } = await import("./git/repositories.ts");
@@ -159,7 +161,7 @@ export class Project {
 
   /** Whether a journal, or a copy of a repository, was left unfinished. */
   isUnsettled({ repositories }: StageRecord): boolean {
-    return !!this.context.runtime.lstat(this.slot.journalFolder) ||
+    return !!this.context.runtime.lstat(this.store.journalFolder) ||
       repositories.some(({ refs }) => refs === null);
   }
 

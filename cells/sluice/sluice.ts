@@ -39,11 +39,11 @@ export function sluice(settings: SluiceSettings): SluiceCell {
 
   const verbs: SluiceVerbs = {
     status: async (how = {}) => (await load.status()).status(project(), how),
-    log: async () => (await load.status()).log(project().slot),
+    log: async () => (await load.status()).log(project().store),
     stages: async () => (await load.status()).stages(project().context),
     diff: async (how = {}) => (await load.diff()).diff(project(), how),
     patch: async (how = {}) => (await load.diff()).patch(project(), how),
-    apply: async (chosen, how = {}) => (await load.settle()).apply(project(), chosen, how),
+    apply: async (chosen, how = {}) => (await load.apply()).apply(project(), chosen, how),
     discard: async (chosen, how = {}) => (await load.discard()).discard(project(), chosen, how),
     restore: async (how = {}) => (await load.discard()).restore(project(), how),
     sync: async (how = {}) => (await load.sync()).sync(project(), how),

@@ -103,7 +103,7 @@ export function toolsOf(project: () => Project, staged: WeakMap<ToolCall, Staged
       annotations: MAY_DESTROY,
       atomic: true,
       run: async ({ selection }, call) =>
-        (await load.settle()).apply(project(), selection, asked(call)),
+        (await load.apply()).apply(project(), selection, asked(call)),
     }),
     defineTool({
       name: "sluice_discard",

@@ -2,7 +2,7 @@
 import type { CommandContext } from "../../core/cell.ts";
 import { WeirError } from "../../core/errors.ts";
 import type { Answer } from "../../core/result.ts";
-import { count, quoted, some } from "../../core/text.ts";
+import { count, listFirst, quoted } from "../../core/text.ts";
 import type { BreakStatus, MarkData, MarkKind } from "./data.ts";
 import type { Flights } from "./flights.ts";
 import { choose, refusal, statusOf, type Target } from "./in_flight.ts";
@@ -24,7 +24,7 @@ export function mark(
   const order = readOrder(kind, args);
   const rows = flights.list(scopeOf(context));
   const row = choose(rows, order, () => {
-    const ids = some(rows.map(({ call }) => call.id));
+    const ids = listFirst(rows.map(({ call }) => call.id));
     return `That call is not in flight, and may have ended. In flight: ${ids}.`;
   });
   const { call } = row;

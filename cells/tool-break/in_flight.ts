@@ -1,7 +1,7 @@
 /** Choosing among calls in flight, and summing them up: those of one Weir, or of several processes. */
 import type { CallEvent } from "../../core/bus.ts";
 import { WeirError } from "../../core/errors.ts";
-import { quoted, some, visibleLines } from "../../core/text.ts";
+import { listFirst, quoted, visibleLines } from "../../core/text.ts";
 import type { BreakStatus, CallStatus } from "./data.ts";
 
 /** Which call the operator means, and their message for it. */
@@ -25,7 +25,7 @@ export function choose<Row extends { call: CallEvent }>(
   if (named.length === 0) throw refusal(absent(), target);
   const sessions = [...new Set(named.map(({ call }) => call.session))];
   if (id !== undefined && sessions.length > 1) {
-    const advice = `Add --session with one of: ${some(sessions)}.`;
+    const advice = `Add --session with one of: ${listFirst(sessions)}.`;
     throw refusal(`Several sessions have a call ${quoted(id)}. ${advice}`, target);
   }
   return named[0];

@@ -2,7 +2,7 @@ import { Buffer } from "node:buffer";
 import type { CellContext } from "../../core/cell.ts";
 import { type Claim, claim, liveClaims, withLock } from "../../core/claims.ts";
 import { stopIfAborted, WeirError } from "../../core/errors.ts";
-import { leadsTo, namesIn } from "../../core/files.ts";
+import { namesIn, resolveLinks } from "../../core/files.ts";
 import type { ExecRequest } from "../../core/process/exec.ts";
 import { join } from "../../core/std/path.ts";
 import { encode, quoted, randomName } from "../../core/text.ts";
@@ -137,7 +137,7 @@ export class Sandboxes {
   }
 
   #homeDigest(): Promise<string> {
-    return digest(leadsTo(this.context.runtime, this.context.home));
+    return digest(resolveLinks(this.context.runtime, this.context.home));
   }
 
   #locked<T>(work: () => T | Promise<T>): Promise<T> {

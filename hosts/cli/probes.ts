@@ -14,7 +14,7 @@ import { findProgram, runProgram } from "../../core/process/program.ts";
 import { answerOf } from "../../core/result.ts";
 import { quote } from "../../core/shell/quote.ts";
 import { join } from "../../core/std/path.ts";
-import { count, randomName, shorten, some } from "../../core/text.ts";
+import { count, listFirst, randomName, shorten } from "../../core/text.ts";
 import { createWeir } from "../../core/weir.ts";
 import { mcpSettings } from "../mcp/settings.ts";
 import type { Invocation } from "./invocation.ts";
@@ -43,7 +43,9 @@ export const PROBES: Record<string, Probe> = {
   settings({ settings: { config } }) {
     mcpSettings(config);
     const unread = unreadSections(config);
-    if (unread.length > 0) return note(`${config.path}, of which Weir ignores: ${some(unread)}`);
+    if (unread.length > 0) {
+      return note(`${config.path}, of which Weir ignores: ${listFirst(unread)}`);
+    }
     return ok(config.text === "" ? `the defaults, with none in ${config.path}` : config.path);
   },
 

@@ -5,7 +5,7 @@ import { isSwap, type Item, same } from "../stage/item.ts";
 import { childOf, fold, parentOf } from "../stage/paths.ts";
 import { unreadable } from "../stage/scan.ts";
 import { stampOf } from "../stage/stamp.ts";
-import type { Side } from "../stage/side.ts";
+import type { Tree } from "../stage/tree.ts";
 import type { Step } from "./steps.ts";
 
 interface Checked<S extends Step> {
@@ -20,7 +20,7 @@ interface Checked<S extends Step> {
 
 /** Sorts steps by whether they can be taken. A conflict takes its whole group with it. `place` names the tree. */
 export function checkSteps<S extends Step>(
-  side: Side,
+  side: Tree,
   steps: readonly S[],
   place: string,
 ): Checked<S> {
@@ -56,7 +56,7 @@ interface Judging {
 }
 
 function judge(
-  side: Side,
+  side: Tree,
   step: Step,
   { planned, place, stamps }: Judging,
 ): "open" | "held" | { reason: string } {
@@ -109,7 +109,7 @@ function judge(
 
 /** The path that this one would overwrite on a disk that folds case, unless a step removes it first. */
 function findTwin(
-  side: Side,
+  side: Tree,
   path: string,
   planned: ReadonlyMap<string, Step>,
 ): string | undefined {
@@ -121,13 +121,13 @@ function findTwin(
   return goes ? undefined : twin;
 }
 
-function pathsIn(side: Side, folder: string): string[] {
+function pathsIn(side: Tree, folder: string): string[] {
   return side.runtime.list(side.full(folder)).map((name) => childOf(folder, name));
 }
 
 /** Something in a folder that no step removes. */
 function findStranger(
-  side: Side,
+  side: Tree,
   folder: string,
   planned: ReadonlyMap<string, { to?: Item }>,
 ): string | undefined {

@@ -1,8 +1,8 @@
 /** Apply, undo, sync and discard all change a tree this one way: check, write a journal, take the steps, move the base. */
 import { causeOf, lacksPermission, WeirError } from "../../../core/errors.ts";
-import { count, randomName, some, visible } from "../../../core/text.ts";
+import { count, listFirst, randomName, visible } from "../../../core/text.ts";
 import { childOf, parentOf } from "../stage/paths.ts";
-import type { Slot } from "../stage/slot.ts";
+import type { StageStore } from "../stage/store.ts";
 import type { Stage } from "../stage/stage.ts";
 import { checkSteps } from "./check.ts";
 import { Journal, type Planned, type Verb } from "./journal.ts";
@@ -20,7 +20,7 @@ function targetOf(stage: Stage, verb: Verb) {
 }
 
 export function transact(
-  slot: Slot,
+  store: StageStore,
   stage: Stage,
   verb: Verb,
   steps: readonly Step[],
@@ -41,8 +41,8 @@ export function transact(
     ].map(({ movesTo: _, ...step }) => step);
     // The journal's steps assume the base as it is in memory.
     await stage.save();
-    using journal = await Journal.write(stage.runtime, slot.journalFolder, verb, planned);
-    const written = await finish(slot, stage, journal).catch((cause) => {
+    using journal = await Journal.write(stage.runtime, store.journalFolder, verb, planned);
+    const written = await finish(store, stage, journal).catch((cause) => {
       if (lacksPermission(cause)) throw cause;
       throw new WeirError(
         "failed",
@@ -53,27 +53,27 @@ export function transact(
     });
     return { ...written, conflicts: [...conflicts, ...written.conflicts] };
   };
-  return isReal ? slot.lockedWorkspace(run) : run();
+  return isReal ? store.lockedWorkspace(run) : run();
 }
 
 /** Finishes what a dead process began, and says so. Only paths that still hold their old state are written. */
-export async function recover(slot: Slot, stage: Stage): Promise<string[]> {
-  using journal = Journal.read(stage.runtime, slot.journalFolder);
+export async function recover(store: StageStore, stage: Stage): Promise<string[]> {
+  using journal = Journal.read(stage.runtime, store.journalFolder);
   if (!journal) return [];
   const { isReal, side } = targetOf(stage, journal.verb);
   removeDrafts(side, journal.steps);
-  const run = () => finish(slot, stage, journal);
-  const { done, conflicts } = await (isReal ? slot.lockedWorkspace(run) : run());
+  const run = () => finish(store, stage, journal);
+  const { done, conflicts } = await (isReal ? store.lockedWorkspace(run) : run());
   const left = conflicts.length > 0
-    ? `; left alone: ${some(conflicts.map(({ path }) => path))}`
+    ? `; left alone: ${listFirst(conflicts.map(({ path }) => path))}`
     : "";
   const paths = count(namedPaths(done).length, "path");
   const detail = `An interrupted ${journal.verb} was finished for ${paths}${left}.`;
-  slot.log({ event: "recovered", detail });
+  store.log({ event: "recovered", detail });
   return [detail];
 }
 
-async function finish(slot: Slot, stage: Stage, journal: Journal): Promise<Written> {
+async function finish(store: StageStore, stage: Stage, journal: Journal): Promise<Written> {
   const { isReal, side, place } = targetOf(stage, journal.verb);
   const toTake = journal.steps.filter(({ held }) => !held);
   const written = await whileWritable(side, toTake, isReal, () => takeSteps(side, toTake, place));
@@ -90,9 +90,9 @@ async function finish(slot: Slot, stage: Stage, journal: Journal): Promise<Writt
   stage.rebase(written.done.flatMap(({ path, base }) => base ? [{ path, item: base.item }] : []));
   await stage.save();
 
-  if (journal.verb === "undo") await shortenUndo(slot, written.done);
+  if (journal.verb === "undo") await shortenUndo(store, written.done);
   const kept: Partial<Record<Verb, string>> = {
-    apply: slot.undoFolder,
+    apply: store.undoFolder,
     discard: stage.droppedFolder,
   };
   const folder = changed.length > 0 && kept[journal.verb];
@@ -101,7 +101,10 @@ async function finish(slot: Slot, stage: Stage, journal: Journal): Promise<Writt
 }
 
 /** What an undo had to leave can be tried again. */
-async function shortenUndo({ runtime, undoFolder }: Slot, undone: readonly Step[]): Promise<void> {
+async function shortenUndo(
+  { runtime, undoFolder }: StageStore,
+  undone: readonly Step[],
+): Promise<void> {
   using record = Journal.read(runtime, undoFolder);
   const paths = new Set(undone.map(({ path }) => path));
   const left = record?.steps.filter(({ path, implied }) => implied || !paths.has(path)) ?? [];

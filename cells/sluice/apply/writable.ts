@@ -1,5 +1,5 @@
 import { parentOf } from "../stage/paths.ts";
-import type { Side } from "../stage/side.ts";
+import type { Tree } from "../stage/tree.ts";
 import type { Planned } from "./journal.ts";
 
 /**
@@ -7,7 +7,7 @@ import type { Planned } from "./journal.ts";
  * those that the steps remove: any other is read-only because the person wants it so.
  */
 export async function whileWritable<T>(
-  side: Side,
+  side: Tree,
   steps: readonly Planned[],
   isReal: boolean,
   take: () => Promise<T>,

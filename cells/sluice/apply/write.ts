@@ -7,7 +7,7 @@ import { pooled } from "../../../core/wait.ts";
 import type { Conflict } from "../data.ts";
 import { isSwap, sameContent } from "../stage/item.ts";
 import { ancestorsOf, byPath, fold, isUnder, parentOf } from "../stage/paths.ts";
-import type { Side } from "../stage/side.ts";
+import type { Tree } from "../stage/tree.ts";
 import { stampOf } from "../stage/stamp.ts";
 import { checkSteps } from "./check.ts";
 import type { Planned } from "./journal.ts";
@@ -41,7 +41,7 @@ export function needsDraft({ from, to }: Step): boolean {
  * full disk fails before anything is lost, and an edit made meanwhile is not overwritten.
  */
 export async function takeSteps(
-  side: Side,
+  side: Tree,
   steps: readonly Planned[],
   place: string,
 ): Promise<Written> {
@@ -129,7 +129,7 @@ function isPlainEdit({ from, to, draft }: Planned): boolean {
   return !!draft && !!from && !isSwap(from, to);
 }
 
-export function removeDrafts(side: Side, steps: Iterable<Planned>): void {
+export function removeDrafts(side: Tree, steps: Iterable<Planned>): void {
   side.forget();
   for (const { draft } of steps) {
     if (draft && side.item(draft)) side.runtime.remove(side.full(draft));
@@ -137,7 +137,7 @@ export function removeDrafts(side: Side, steps: Iterable<Planned>): void {
 }
 
 /** A batch is written and then synced together: a sync between two writes would make the second wait for the disk. */
-async function writeDrafts(side: Side, steps: readonly Planned[], outcome: Outcome): Promise<void> {
+async function writeDrafts(side: Tree, steps: readonly Planned[], outcome: Outcome): Promise<void> {
   const { runtime } = side;
   for (let start = 0; start < steps.length; start += BATCH) {
     const files = new Map<Planned, OpenFile>();
@@ -179,7 +179,7 @@ function inOrder(steps: readonly Planned[]): Planned[] {
 
 /** False when a folder had to stay. */
 async function take(
-  side: Side,
+  side: Tree,
   { path, from, to, draft }: Planned,
   isThere: boolean,
 ): Promise<boolean> {

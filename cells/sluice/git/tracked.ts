@@ -1,7 +1,7 @@
 import { findProgram, runProgram } from "../../../core/process/program.ts";
 import type { Environment, Runtime } from "../../../core/runtime/mod.ts";
 import { childOf } from "../stage/paths.ts";
-import type { Side } from "../stage/side.ts";
+import type { Tree } from "../stage/tree.ts";
 
 /** Inherited from a hook or a script, these would point git at the real repository from anywhere. */
 export const NO_GIT_POINTERS: Environment = {
@@ -27,7 +27,7 @@ export const PLAIN_GIT: Environment = {
 /** The paths that git tracks in a folder. None when there is no git, or no repository that it can read. */
 export async function trackedFiles(
   runtime: Runtime,
-  side: Side,
+  side: Tree,
   folder: string,
 ): Promise<string[]> {
   const git = findProgram(runtime, "git");

@@ -1,5 +1,5 @@
 /** Build tools write to caches in the user's home, which the sandbox keeps read-only. The stage has its own. */
-import { leadsTo, makePrivateFolder } from "../../../core/files.ts";
+import { makePrivateFolder, resolveLinks } from "../../../core/files.ts";
 import { join } from "../../../core/std/path.ts";
 import type { Site } from "./isolation.ts";
 import { ancestors, besideCache, isWithin, type Layer } from "./layers.ts";
@@ -107,7 +107,7 @@ export function cachesOf(site: Site, seen: string, cwd: string, command: string)
     if (real && runtime.lstat(real)) {
       const source = besideCache(site, "pnpm");
       makePrivateFolder(runtime, source);
-      caches.layers.push({ path: leadsTo(runtime, real), source });
+      caches.layers.push({ path: resolveLinks(runtime, real), source });
       caches.env.npm_config_store_dir = real;
     }
     caches.env.pnpm_config_store_dir = caches.env.npm_config_store_dir;

@@ -1,6 +1,6 @@
 import type { ExecResult } from "../../../core/process/exec.ts";
 import { join } from "../../../core/std/path.ts";
-import { some } from "../../../core/text.ts";
+import { listFirst } from "../../../core/text.ts";
 import { entryOf, TMP } from "./bubblewrap_tmp.ts";
 import type { Site } from "./isolation.ts";
 import { guarded, isWithin } from "./layers.ts";
@@ -22,9 +22,9 @@ export function notesFor(site: Site, { output, exitCode }: ExecResult): string[]
   const refused = pathsIn(lines.filter((line) => REFUSED.test(line)));
   if (refused.length > 0 && refused.every((path) => isWithin(site, guarded(site), path))) {
     const why = "the real project's repositories and Weir's home are never writable from a stage";
-    notes.push(`The sandbox refused a write (${some(refused, 2)}): ${why}.`);
+    notes.push(`The sandbox refused a write (${listFirst(refused, 2)}): ${why}.`);
   } else if (REFUSED.test(output) && (exitCode !== 0 || refused.length > 0)) {
-    const what = refused.length > 0 ? ` (${some(refused, 2)})` : "";
+    const what = refused.length > 0 ? ` (${listFirst(refused, 2)})` : "";
     notes.push(
       `The sandbox refused a write: under bubblewrap all outside the workspace is read-only${what}. ${HOW}`,
     );

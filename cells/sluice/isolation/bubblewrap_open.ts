@@ -1,5 +1,5 @@
 /** Which real paths the sandbox lets a command write. */
-import { leadsTo, namesIn } from "../../../core/files.ts";
+import { namesIn, resolveLinks } from "../../../core/files.ts";
 import { basename, dirname, join } from "../../../core/std/path.ts";
 import type { Finding } from "../gate/finding.ts";
 import { TMP } from "./bubblewrap_tmp.ts";
@@ -46,8 +46,8 @@ export function openingFor(site: Site, findings: readonly Finding[]): Opening {
   const targets = findings.flatMap(({ writes = [], part }) =>
     [...writes].flatMap((path) => [
       // Of a link, a command may mean the name or what it leads to.
-      { path: join(leadsTo(runtime, dirname(path)), basename(path)), part },
-      { path: leadsTo(runtime, path), part },
+      { path: join(resolveLinks(runtime, dirname(path)), basename(path)), part },
+      { path: resolveLinks(runtime, path), part },
     ])
   ).filter(({ path }) => !isWithin(site, shut, path));
 

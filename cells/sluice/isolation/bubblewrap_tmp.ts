@@ -4,7 +4,7 @@
  * names is shown, read-only, from then on.
  */
 import { errorCode } from "../../../core/errors.ts";
-import { createFile, leadsTo, namesIn } from "../../../core/files.ts";
+import { createFile, namesIn, resolveLinks } from "../../../core/files.ts";
 import { below } from "../../../core/platform.ts";
 import type { ExecRequest } from "../../../core/process/exec.ts";
 import type { Runtime, Stat } from "../../../core/runtime/mod.ts";
@@ -35,7 +35,7 @@ export function tmpLayers(site: Site, request: ExecRequest, layers: readonly Lay
     }
     const own = runtime.lstat(staged) !== undefined && !stubs.includes(name);
     if (!runtime.lstat(staged)) makeStub(runtime, real, staged, type);
-    if (type === "link") entryOf(leadsTo(runtime, real)).forEach((name) => names.add(name));
+    if (type === "link") entryOf(resolveLinks(runtime, real)).forEach((name) => names.add(name));
     else if (!own || needed.includes(name)) shown.push(readOnly(real));
   }
   return shown;

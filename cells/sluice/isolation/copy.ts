@@ -1,4 +1,4 @@
-import { leadsTo } from "../../../core/files.ts";
+import { resolveLinks } from "../../../core/files.ts";
 import { below, fromShellPath, spellings, toShellPath } from "../../../core/platform.ts";
 import type { OutputFilter } from "../../../core/process/exec.ts";
 import type { Environment } from "../../../core/runtime/mod.ts";
@@ -41,7 +41,7 @@ export const copy: Isolation = {
       workspace: spell(site.tree),
       cwd: spell(join(site.tree, cwd)),
       protect: [site.workspace, ...site.repositories].map(spell),
-      realPath: (path) => spell(leadsTo(runtime, fromShellPath(runtime.os, path))),
+      realPath: (path) => spell(resolveLinks(runtime, fromShellPath(runtime.os, path))),
     };
   },
 };

@@ -1,5 +1,5 @@
 /** What a sandbox mounts where, decided once for bubblewrap and for a container. */
-import { leadsTo } from "../../../core/files.ts";
+import { resolveLinks } from "../../../core/files.ts";
 import { below } from "../../../core/platform.ts";
 import type { Runtime } from "../../../core/runtime/mod.ts";
 import { dirname } from "../../../core/std/path.ts";
@@ -15,7 +15,7 @@ export interface Layer {
 export const readOnly = (path: string): Layer => ({ path, source: path, readOnly: true });
 
 export function homeOf({ context }: Site): string {
-  return leadsTo(context.runtime, context.home);
+  return resolveLinks(context.runtime, context.home);
 }
 
 /** A folder to mount. Inside the cache, a command could swap it for a link and have anything mounted. */

@@ -1,6 +1,6 @@
 import { WeirError } from "../../../core/errors.ts";
 import type { Answer } from "../../../core/result.ts";
-import { count, quoted, some } from "../../../core/text.ts";
+import { count, listFirst, quoted } from "../../../core/text.ts";
 import type { Review } from "../data.ts";
 import { gitWork } from "../git/work.ts";
 import { listReasons } from "../listing.ts";
@@ -11,7 +11,7 @@ import { countChanges, findPending, type Pending } from "../review/pending.ts";
 import { NOTHING_PENDING, reviewText } from "../review/review_text.ts";
 import { type Extent, IN_FULL, NO_LINES, showFile } from "../review/show.ts";
 import { ancestorsOf, isWithin } from "../stage/paths.ts";
-import type { Found } from "../stage/side.ts";
+import type { Found } from "../stage/tree.ts";
 import type { Stage } from "../stage/stage.ts";
 import type { DiffOptions } from "../verbs.ts";
 
@@ -74,7 +74,7 @@ export async function diff(project: Project, options: DiffOptions): Promise<Answ
     const shown = files.map((file) => showFile(file, extent));
     const none = path ? `No changes are pending in ${quoted(path)}.` : NOTHING_PENDING;
     const body = files.length > 0 ? reviewText(shown, { stat, page }) : { text: none, numbers: [] };
-    const notes = [...project.slot.unfinishedNotes(), ...await notesOn(subject, ignored)];
+    const notes = [...project.store.unfinishedNotes(), ...await notesOn(subject, ignored)];
     return { ...body, changes: shown.flat(), notes };
   });
   const noStage = `${NOTHING_PENDING} There is no stage yet.`;
@@ -109,16 +109,18 @@ async function notesOn(
     const depth = ({ path, type }: Found) => type === "folder" ? 0 : ancestorsOf(path).length;
     const names = scan.ignored.toSorted((a, b) => depth(a) - depth(b))
       .map(({ path, type }) => type === "folder" ? `${path}/` : path);
-    notes.push(`Ignored files are left out: ${some(names, 4)}. Name one to bring it in.`);
+    notes.push(`Ignored files are left out: ${listFirst(names, 4)}. Name one to bring it in.`);
   }
   const broughtIn = files.filter(({ path }) => pending.broughtIn.has(path)).map(({ path }) => path);
   if (broughtIn.length > 0) {
-    notes.push(`No longer left out, so applying "all" lands them too: ${some(broughtIn, 4)}.`);
+    notes.push(`No longer left out, so applying "all" lands them too: ${listFirst(broughtIn, 4)}.`);
   }
   if (scan.skipped.length > 0) notes.push(`These cannot be applied: ${listReasons(scan.skipped)}.`);
   const work = await gitWork(stage, scan.repositories);
   if (work.length > 0) {
-    const where = work.some(Boolean) ? ` (in ${some(work.map((folder) => folder || "."), 3)})` : "";
+    const where = work.some(Boolean)
+      ? ` (in ${listFirst(work.map((folder) => folder || "."), 3)})`
+      : "";
     notes.push(
       `Commits were made in the stage, or its branches changed${where}. Git's own files are never applied, ` +
         "and the edits are listed like any others.",

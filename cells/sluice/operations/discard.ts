@@ -1,7 +1,7 @@
 /** Discarding a whole stage, and bringing back what was discarded. */
 import { WeirError } from "../../../core/errors.ts";
 import type { Answer } from "../../../core/result.ts";
-import { count, some, visible } from "../../../core/text.ts";
+import { count, listFirst, visible } from "../../../core/text.ts";
 import { Journal } from "../apply/journal.ts";
 import { namedPaths, reversed } from "../apply/steps.ts";
 import { transact } from "../apply/transaction.ts";
@@ -18,7 +18,7 @@ import { holdsWork } from "../review/work.ts";
 import { Stage } from "../stage/stage.ts";
 import type { Selection, VerbOptions } from "../verbs.ts";
 import { aboutChanges, type Asking, decide } from "./decide.ts";
-import { discardChanges } from "./settle.ts";
+import { discardChanges } from "./apply.ts";
 
 export function discard(
   project: Project,
@@ -28,11 +28,11 @@ export function discard(
   if (typeof selection === "string" || selection?.length) {
     return discardChanges(project, selection, options);
   }
-  const { slot, settings } = project;
+  const { store, settings } = project;
   return decide<Discarded>(project, options, async (stage) => {
     const nothing = { discarded: [], paths: [], whole: false, restorable: false };
     if (!stage) return { act: () => ({ text: "There is no stage to discard.", data: nothing }) };
-    slot.refuseIfInUse("discard the stage", options.session);
+    store.refuseIfInUse("discard the stage", options.session);
     const pending = await findPending(stage, settings, { signal: options.signal });
     const { files } = pending;
     const changes = count(countChanges(files), "change");
@@ -44,17 +44,17 @@ export function discard(
         `Discarded the stage, with ${changes}.`,
         ...listed(files, (file) => statLine(showFile(file, NO_LINES))),
       ];
-      const earlier = slot.restorable();
+      const earlier = store.restorable();
       // Ignored files may be work or only a build, so they never displace a stage that held changes.
       const hasWork = await holdsWork(stage, pending);
       const onlyIgnored = !hasWork && await hasIgnoredChanges(project, stage);
       const restorable = hasWork || onlyIgnored && !earlier;
       if (onlyIgnored) lines.push("Its changes to ignored files went with it.");
       const remains = await putAway(project, stage, restorable);
-      new Showings(slot.runtime, slot.folder).clear(options.session);
-      slot.log({
+      new Showings(store.runtime, store.folder).clear(options.session);
+      store.log({
         event: "discarded",
-        detail: `the whole stage${paths.length > 0 ? `: ${some(paths, 20)}` : ""}`,
+        detail: `the whole stage${paths.length > 0 ? `: ${listFirst(paths, 20)}` : ""}`,
       });
       if (restorable) {
         lines.push(
@@ -62,7 +62,7 @@ export function discard(
         );
       }
       if (restorable && earlier) {
-        slot.destroy(earlier);
+        store.destroy(earlier);
         lines.push("The stage that was discarded before it is now gone for good.");
       }
       return {
@@ -79,19 +79,19 @@ export function discard(
 
 /** A stage with work in it changes places with the discarded one, so that neither is lost. */
 export function restore(project: Project, options: VerbOptions): Promise<Answer<{ tree: string }>> {
-  const { slot, settings } = project;
+  const { store, settings } = project;
   return project.withStage(options, async (stage) => {
-    using dropped = stage && Journal.read(slot.runtime, stage.droppedFolder);
+    using dropped = stage && Journal.read(store.runtime, stage.droppedFolder);
     if (dropped) return await restoreChanges(project, stage!, dropped);
-    const folder = slot.restorable();
+    const folder = store.restorable();
     if (!folder) {
       throw new WeirError(
         "refused",
         "There is no stage to bring back. A discarded one is kept for a day, if it held work.",
       );
     }
-    slot.refuseIfInUse("bring back the discarded stage");
-    using wanted = Stage.open(slot.runtime, folder);
+    store.refuseIfInUse("bring back the discarded stage");
+    using wanted = Stage.open(store.runtime, folder);
     await new Ledger(wanted).forgetReaders();
 
     const lines = ["Brought back the discarded stage."];
@@ -105,29 +105,29 @@ export function restore(project: Project, options: VerbOptions): Promise<Answer<
         );
       }
     }
-    await slot.bringBack(folder);
-    slot.log({ event: "restored", detail: "the discarded stage" });
+    await store.bringBack(folder);
+    store.log({ event: "restored", detail: "the discarded stage" });
     return { text: lines.join("\n"), data: { tree: wanted.tree.root } };
   });
 }
 
 /** Takes the steps of a discarded selection backward. */
 async function restoreChanges(
-  { slot }: Project,
+  { store }: Project,
   stage: Stage,
   dropped: Journal,
 ): Promise<Answer<{ tree: string }>> {
-  const takeBack = () => transact(slot, stage, "sync", dropped.steps.map(reversed));
+  const takeBack = () => transact(store, stage, "sync", dropped.steps.map(reversed));
   const { done, conflicts } = await Ledger.reviving(stage, stage.droppedFolder, takeBack);
   const paths = namedPaths(done);
-  const hasStage = slot.restorable() !== undefined;
+  const hasStage = store.restorable() !== undefined;
   // What is in conflict can be tried again, unless that would stand in the way of a whole stage.
   if (conflicts.length === 0 || hasStage) await dropped.end();
 
   const lines = [];
   if (paths.length > 0) {
-    slot.log({ event: "restored", detail: some(paths, 20) });
-    lines.push(`Brought back the discarded changes to ${some(paths, 10)}.`);
+    store.log({ event: "restored", detail: listFirst(paths, 20) });
+    lines.push(`Brought back the discarded changes to ${listFirst(paths, 10)}.`);
   }
   if (conflicts.length > 0) lines.push("Not brought back:", ...conflictLines(conflicts));
   if (hasStage) {
@@ -141,11 +141,11 @@ async function hasIgnoredChanges({ settings }: Project, stage: Stage): Promise<b
 }
 
 /** Gives a line to tell when files had to stay behind. */
-async function putAway({ slot }: Project, stage: Stage, keep: boolean): Promise<string[]> {
+async function putAway({ store }: Project, stage: Stage, keep: boolean): Promise<string[]> {
   stage[Symbol.dispose]();
   // A later restore must go back to the other stage, and not further into this one.
-  Journal.erase(slot.runtime, stage.droppedFolder);
-  if (keep) await slot.setAside(stage.folder);
-  const remains = keep ? undefined : slot.destroy(stage.folder);
+  Journal.erase(store.runtime, stage.droppedFolder);
+  if (keep) await store.setAside(stage.folder);
+  const remains = keep ? undefined : store.destroy(stage.folder);
   return remains ? [`Some of its files could not be removed, and are in ${visible(remains)}`] : [];
 }

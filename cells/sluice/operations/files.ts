@@ -22,7 +22,7 @@ import type { FileRead, FileWritten } from "../data.ts";
 import type { Site } from "../isolation/isolation.ts";
 import type { Project } from "../project.ts";
 import { childOf, parentOf } from "../stage/paths.ts";
-import { use } from "./use.ts";
+import { acquireStage } from "./acquire.ts";
 
 interface Target {
   path: string;
@@ -80,11 +80,11 @@ async function onFile<Data>(
   work: (target: Target, refuse: Refuse) => Answer<Data> | Promise<Answer<Data>>,
 ): Promise<Answer<Data>> {
   const refuse = refusal(action, given);
-  const { site, claim } = await use(project, { command: `${action} ${given}` }, call);
+  const { site, claim } = await acquireStage(project, { command: `${action} ${given}` }, call);
   try {
     const onTarget = () => work(resolveInStage(project, site, action, given), refuse);
     // Two edits of one file, made at once, must not undo each other.
-    return project.withNotices(await project.slot.locked(onTarget, call.signal));
+    return project.withNotices(await project.store.locked(onTarget, call.signal));
   } catch (error) {
     throw errorCode(error) ? refuse(causeOf(error)) : error;
   } finally {

@@ -15,7 +15,7 @@ import { redirectText } from "../isolation/redirect.ts";
 import type { Project } from "../project.ts";
 import type { VerbOptions } from "../verbs.ts";
 import { resolveInStage } from "./files.ts";
-import { use } from "./use.ts";
+import { acquireStage } from "./acquire.ts";
 
 function folderIn(project: Project, site: Site, cwd = ""): string {
   const { path, stat } = resolveInStage(project, site, "run in", cwd);
@@ -30,10 +30,10 @@ export async function run(
   input: RunInput,
   call: ToolCall,
 ): Promise<Answer<Ran>> {
-  const { context: { bus, runtime }, settings, slot } = project;
+  const { context: { bus, runtime }, settings, store } = project;
   const { command, allow, raw, timeout = settings.timeout_seconds } = input;
   project.inside("run in", input.cwd ?? "");
-  const { site, isolation: name, claim } = await use(project, { command }, call);
+  const { site, isolation: name, claim } = await acquireStage(project, { command }, call);
   try {
     const isolation = ISOLATIONS[name];
     const cwd = folderIn(project, site, input.cwd);
@@ -54,10 +54,10 @@ export async function run(
       scratch: site.scratch,
     });
     if (result.job) {
-      const held = slot.use({ command, job: result.job.id });
+      const held = store.use({ command, job: result.job.id });
       result.job.done.then(held.release).catch(() => {});
     }
-    slot.log({ event: "run", detail: command, exitCode: result.exitCode });
+    store.log({ event: "run", detail: command, exitCode: result.exitCode });
 
     const notes = [
       ...project.takeNotices(),
@@ -83,7 +83,11 @@ export async function enter(
   const shell = findShell(runtime, project.settings.shell);
   const program = argv.length > 0 ? argv : [runtime.env("SHELL") || shell];
   const command = program.map(quote).join(" ");
-  const { site, isolation, claim } = await use(project, { command, terminal: true }, options);
+  const { site, isolation, claim } = await acquireStage(
+    project,
+    { command, terminal: true },
+    options,
+  );
   try {
     const cwd = folderIn(project, site, options.cwd);
     const placement = ISOLATIONS[isolation].place(site, command, cwd);
@@ -100,7 +104,7 @@ export async function enter(
       signal: new AbortController().signal,
     };
     const { launcher = [] } = placement;
-    project.slot.log({ event: "run", detail: command });
+    project.store.log({ event: "run", detail: command });
     const sandbox = typeof launcher === "function" ? launcher(request) : launcher;
     return {
       argv: [...sandbox, shell, "-c", `exec ${placement.line}`],

@@ -4,7 +4,7 @@ import { messageOf, WeirError } from "../../../core/errors.ts";
 import { treeSize } from "../../../core/files.ts";
 import type { Answer } from "../../../core/result.ts";
 import { basename } from "../../../core/std/path.ts";
-import { count, formatBytes, shorten, some, visible } from "../../../core/text.ts";
+import { count, formatBytes, listFirst, shorten, visible } from "../../../core/text.ts";
 import type { LogEntry, StageSummary, Status } from "../data.ts";
 import { gitWork } from "../git/work.ts";
 import { ISOLATIONS } from "../isolation/choose.ts";
@@ -14,16 +14,16 @@ import { countChanges, findPending } from "../review/pending.ts";
 import { holdsWork } from "../review/work.ts";
 import type { Settings } from "../settings.ts";
 import { readRecord, treeOf } from "../stage/record.ts";
-import { Slot } from "../stage/slot.ts";
+import { StageStore } from "../stage/store.ts";
 import type { Stage } from "../stage/stage.ts";
 import { driftOf, scanReal } from "../stage/survey.ts";
 import type { StatusOptions } from "../verbs.ts";
 
 export async function status(project: Project, options: StatusOptions): Promise<Answer<Status>> {
-  const { slot, settings } = project;
+  const { store, settings } = project;
   const answer = await project.withStage(options, async (stage) => {
     const { workspace, stage: name } = settings;
-    const restorable = slot.restorable() !== undefined;
+    const restorable = store.restorable() !== undefined;
     const empty = {
       workspace,
       stage: name,
@@ -47,14 +47,14 @@ export async function status(project: Project, options: StatusOptions): Promise<
 }
 
 async function examine(
-  { slot, settings }: Project,
+  { store, settings }: Project,
   stage: Stage,
   { signal, drift = true }: StatusOptions,
 ): Promise<{ facts: Partial<Status>; lines: string[] }> {
   const found = await findPending(stage, settings, { signal });
   const { files, scan } = found;
   const { record: { isolation, name }, tree: { root: tree } } = stage;
-  const [pending, jobs] = [countChanges(files), slot.users()];
+  const [pending, jobs] = [countChanges(files), store.users()];
   const changes = `${count(pending, "change")} in ${count(files.length, "file")}`;
   const lines = [
     `Stage: ${name}, in ${visible(tree)}`,
@@ -79,7 +79,7 @@ async function examine(
   if (problem) lines.push(`Drifted: cannot tell. ${problem}`);
   if (drifted.length > 0) {
     lines.push(
-      `Drifted: the real folder has changed in ${some(drifted, 10)}. A sync brings that in.`,
+      `Drifted: the real folder has changed in ${listFirst(drifted, 10)}. A sync brings that in.`,
     );
   }
   if (leftOut.length > 0) {
@@ -104,8 +104,8 @@ async function lookAtReal(stage: Stage, settings: Settings, signal?: AbortSignal
 
 const LOG_LINES = 50;
 
-export function log(slot: Slot): Answer<{ entries: LogEntry[] }> {
-  const entries = slot.readLog();
+export function log(store: StageStore): Answer<{ entries: LogEntry[] }> {
+  const entries = store.readLog();
   const lines = entries.slice(-LOG_LINES).map(({ at, event, detail, exitCode, categories }) => {
     const more = exitCode === undefined ? categories?.join(", ") : `exit ${exitCode}`;
     const line = `${at.slice(0, 19)}Z  ${event.padEnd(9)}  ${shorten(detail, 120)}`;
@@ -129,14 +129,14 @@ function stageLine(summary: StageSummary, nameWidth: number): string {
 export function stages(
   { runtime, home }: Pick<CellContext, "runtime" | "home">,
 ): Answer<{ stages: StageSummary[] }> {
-  const found = Slot.all(runtime, home).flatMap((slot): StageSummary[] => {
-    const current = slot.current();
-    const folder = current ?? slot.restorable();
+  const found = StageStore.all(runtime, home).flatMap((store): StageSummary[] => {
+    const current = store.current();
+    const folder = current ?? store.restorable();
     if (!folder) return [];
-    const used = slot.usedAt();
+    const used = store.usedAt();
     const summary = {
-      name: basename(slot.folder),
-      bytes: treeSize(runtime, slot.folder),
+      name: basename(store.folder),
+      bytes: treeSize(runtime, store.folder),
       usedAt: used ? new Date(used).toISOString() : undefined,
     };
     try {
@@ -144,7 +144,7 @@ export function stages(
       const { workspace, isolation } = record;
       const problem = runtime.lstat(workspace) ? undefined : visible(
         `${workspace} is gone. Put it back, or take the files from ${treeOf(folder, record)} ` +
-          `and remove ${slot.folder}`,
+          `and remove ${store.folder}`,
       );
       return [{ ...summary, workspace, isolation: current ? isolation : undefined, problem }];
     } catch (error) {

@@ -1,7 +1,7 @@
 /** `sync` brings the real folder's newer edits into the stage. It never writes the real folder. */
 import { WeirError } from "../../../core/errors.ts";
 import type { Answer } from "../../../core/result.ts";
-import { count, quoted, some } from "../../../core/text.ts";
+import { count, listFirst, quoted } from "../../../core/text.ts";
 import { SyncPlan } from "../apply/sync_plan.ts";
 import { transact } from "../apply/transaction.ts";
 import type { Synced } from "../data.ts";
@@ -34,7 +34,7 @@ export async function sync(project: Project, given: SyncOptions): Promise<Answer
     if (!stage) {
       return { text: "There is no stage to sync. The first run takes one.", data: nothing };
     }
-    project.slot.refuseIfInUse("sync", options.session);
+    project.store.refuseIfInUse("sync", options.session);
     const pending = await findPending(stage, project.settings, { signal: options.signal });
     return await syncStage(project, stage, pending, { ...options, explicit: true });
   });
@@ -47,8 +47,8 @@ export async function syncIfClean(
   stage: Stage,
   options: VerbOptions,
 ): Promise<string[]> {
-  const { slot, settings } = project;
-  if (slot.users().length > 0) return [];
+  const { store, settings } = project;
+  if (store.users().length > 0) return [];
   const pending = await findPending(stage, settings, { signal: options.signal });
   await stage.save();
   if (pending.files.length > 0) return [];
@@ -70,7 +70,7 @@ async function lagOf(stage: Stage, settings: Settings, { signal }: VerbOptions):
     path
   );
   return paths.length === 0 ? [] : [
-    `The stage lacks the real folder's edits to ${some(paths)}. It does not sync by itself ` +
+    `The stage lacks the real folder's edits to ${listFirst(paths)}. It does not sync by itself ` +
     "while it has git work of its own, or a file that cannot be reviewed. Sync it, or discard it.",
   ];
 }
@@ -83,7 +83,7 @@ async function syncStage(
   pending: Pending,
   options: Syncing,
 ): Promise<Answer<Synced>> {
-  const { slot, settings } = project;
+  const { store, settings } = project;
   const { keep, path = "", session, explicit } = options;
   const found = await scanReal(stage, settings, options.signal);
   const drift = driftOf(stage, found.scan);
@@ -108,22 +108,26 @@ async function syncStage(
   const lines = [];
   if (updated.length > 0) {
     lines.push(
-      `Updated ${count(updated.length, "path")} from the real folder: ${some(updated, 10)}.`,
+      `Updated ${count(updated.length, "path")} from the real folder: ${listFirst(updated, 10)}.`,
     );
   }
   const whole = merged.filter((path) => !plan.settled.has(path));
   if (whole.length > 0) {
-    lines.push(`Merged both sides' edits in ${count(whole.length, "file")}: ${some(whole, 10)}.`);
+    lines.push(
+      `Merged both sides' edits in ${count(whole.length, "file")}: ${listFirst(whole, 10)}.`,
+    );
   }
   if (updated.length + merged.length > 0) {
-    slot.log({ event: "synced", detail: some([...updated, ...merged], 20) });
+    store.log({ event: "synced", detail: listFirst([...updated, ...merged], 20) });
   }
   const matched = plan.matched.filter((path) => taken.has(path));
   if (matched.length > 0) {
-    lines.push(`No longer pending, because the real folder is the same: ${some(matched, 10)}.`);
+    lines.push(
+      `No longer pending, because the real folder is the same: ${listFirst(matched, 10)}.`,
+    );
   }
   if (keep) {
-    const where = `where they overlap or touch in ${some([...plan.settled], 10)}`;
+    const where = `where they overlap or touch in ${listFirst([...plan.settled], 10)}`;
     lines.push(`Kept the ${keep} side's edits, and dropped the other's, ${where}.`);
   }
   lines.push(...await refreshTheRest(project, stage, pending, found, options));
@@ -146,7 +150,7 @@ async function syncStage(
 }
 
 async function takePlan(
-  { slot, settings }: Project,
+  { store, settings }: Project,
   stage: Stage,
   { files }: Pending,
   plan: SyncPlan,
@@ -157,7 +161,7 @@ async function takePlan(
   if (steps.some(({ path }) => nameOf(path) === ".gitignore")) {
     stage.include(files.map(({ path }) => path));
   }
-  const written = await transact(slot, stage, "sync", steps);
+  const written = await transact(store, stage, "sync", steps);
   if (files.length > 0) await releaseSettled(stage, files, await renumber(stage, settings));
   return written;
 }

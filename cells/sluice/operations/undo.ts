@@ -1,7 +1,7 @@
 /** `undo` takes an apply's steps backward, and leaves its changes pending. */
 import { WeirError } from "../../../core/errors.ts";
 import type { Answer } from "../../../core/result.ts";
-import { count, some, visible } from "../../../core/text.ts";
+import { count, listFirst, visible } from "../../../core/text.ts";
 import { checkSteps } from "../apply/check.ts";
 import { Journal } from "../apply/journal.ts";
 import { namedPaths, reversed, type Step } from "../apply/steps.ts";
@@ -17,7 +17,7 @@ import type { Stage } from "../stage/stage.ts";
 import { type Asking, decide } from "./decide.ts";
 
 export async function undo(project: Project, options: Asking): Promise<Answer<Undone>> {
-  const { runtime, undoFolder } = project.slot;
+  const { runtime, undoFolder } = project.store;
   function lastApply(): Journal {
     const journal = Journal.read(runtime, undoFolder);
     if (journal) return journal;
@@ -51,7 +51,7 @@ function timeOf(at: number): string {
 }
 
 async function takeBack(
-  { slot, settings }: Project,
+  { store, settings }: Project,
   stage: Stage,
   { steps: applied, writtenAt }: Journal,
 ): Promise<Answer<Undone>> {
@@ -62,7 +62,7 @@ async function takeBack(
   // The real folder may have the only copy of what was applied, so the stage gets it first.
   const { steps: restaging, conflicts } = restage(stage, open);
   if (restaging.length > 0) {
-    conflicts.push(...(await transact(slot, stage, "sync", restaging)).conflicts);
+    conflicts.push(...(await transact(store, stage, "sync", restaging)).conflicts);
   }
   const isBlocked = ({ path }: Step) => conflicts.some((conflict) => isWithin(conflict.path, path));
   const blocked = new Set(open.filter(isBlocked).map(({ group }) => group));
@@ -74,8 +74,8 @@ async function takeBack(
   stage.include(namedPaths(steps.filter(({ to }) => !to)));
   const written = await Ledger.reviving(
     stage,
-    slot.undoFolder,
-    () => transact(slot, stage, "undo", steps),
+    store.undoFolder,
+    () => transact(store, stage, "undo", steps),
   );
   await renumber(stage, settings);
 
@@ -89,9 +89,9 @@ async function takeBack(
     "Its changes are pending again:",
     ...listed(undone, visible),
   ];
-  if (undone.length > 0) slot.log({ event: "undone", detail: some(undone, 20) });
+  if (undone.length > 0) store.log({ event: "undone", detail: listFirst(undone, 20) });
   if (left.length > 0) lines.push("Left as they are:", ...conflictLines(left));
-  if (stayed.length > 0) lines.push(`Kept, because they hold other files: ${some(stayed)}.`);
+  if (stayed.length > 0) lines.push(`Kept, because they hold other files: ${listFirst(stayed)}.`);
   return answerOrRefuse(lines, { undone, left }, left);
 }
 

@@ -1,4 +1,4 @@
-import { some } from "../../../core/text.ts";
+import { listFirst } from "../../../core/text.ts";
 import { same } from "../stage/item.ts";
 import { isUnder } from "../stage/paths.ts";
 import { unreadable } from "../stage/scan.ts";
@@ -13,7 +13,9 @@ export function driftNotes(stage: Stage, files: readonly FileChange[]): string[]
   const paths = files.flatMap(pathsOf)
     .filter((path) => !isUnder(leftOut, path) && hasDrifted(stage, path));
   return paths.length === 0 ? [] : [
-    `The real folder has changed these too, so they will not land before a sync: ${some(paths)}.`,
+    `The real folder has changed these too, so they will not land before a sync: ${
+      listFirst(paths)
+    }.`,
   ];
 }
 

@@ -19,9 +19,9 @@ export class Showings {
   #runtime: Runtime;
   #folder: string;
 
-  constructor(runtime: Runtime, slotFolder: string) {
+  constructor(runtime: Runtime, storeFolder: string) {
     this.#runtime = runtime;
-    this.#folder = join(slotFolder, "shown");
+    this.#folder = join(storeFolder, "shown");
   }
 
   at(session: string | undefined): number | undefined {

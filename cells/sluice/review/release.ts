@@ -2,7 +2,7 @@
 import { trackedFiles } from "../git/tracked.ts";
 import { type Item, same } from "../stage/item.ts";
 import { ancestorsOf, isUnder } from "../stage/paths.ts";
-import type { Found } from "../stage/side.ts";
+import type { Found } from "../stage/tree.ts";
 import type { Stage } from "../stage/stage.ts";
 import { stampOf, UNKNOWN } from "../stage/stamp.ts";
 import { namedAbove } from "./bring_in.ts";

@@ -1,6 +1,6 @@
 /** The text of a review, whole or in pages that a model can read. */
 import { WeirError } from "../../../core/errors.ts";
-import { count, MODEL_LIMIT, some, visible } from "../../../core/text.ts";
+import { count, listFirst, MODEL_LIMIT, visible } from "../../../core/text.ts";
 import type { Change, ShownChange } from "../data.ts";
 import { ranges } from "./selection.ts";
 
@@ -100,7 +100,7 @@ export function reviewText(
   if (pages.length > 1) {
     const later = [...new Set(pages.slice(at).flat().map(({ path }) => path))];
     const more = later.length > 0
-      ? ` Still to come: ${some(later)}. Ask for page ${at + 1}, or for one path.`
+      ? ` Still to come: ${listFirst(later)}. Ask for page ${at + 1}, or for one path.`
       : "";
     lines.push(`\nPage ${at} of ${pages.length}.${more}`);
   }

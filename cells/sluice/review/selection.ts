@@ -1,8 +1,8 @@
 /** Reads a selection, and decides whether this reader may have it. */
 import { WeirError } from "../../../core/errors.ts";
-import { count, quoted, runsOf, some, suggest } from "../../../core/text.ts";
+import { count, listFirst, quoted, runsOf, suggest } from "../../../core/text.ts";
 import { ancestorsOf } from "../stage/paths.ts";
-import { Found } from "../stage/side.ts";
+import { Found } from "../stage/tree.ts";
 import type { Selection } from "../verbs.ts";
 import { type FileChange, pathsOf } from "./file_change.ts";
 import type { Pending } from "./pending.ts";
@@ -116,7 +116,7 @@ export function select(
       review && !review.covers(number) && !predates(owners.get(number)!)
     );
     if (newer.length === 0) return numbers;
-    const paths = some([...new Set(newer.map((number) => owners.get(number)!.path))]);
+    const paths = listFirst([...new Set(newer.map((number) => owners.get(number)!.path))]);
     const reason = `it has ${count(newer.length, "change")} newer than your last review`;
     throw refuse("refused", part, `${reason}, in ${paths}. ${again}`);
   }));
@@ -135,5 +135,5 @@ export function select(
 
 /** `1-3, 7`. */
 export function ranges(numbers: readonly number[]): string {
-  return some(runsOf(numbers), 20);
+  return listFirst(runsOf(numbers), 20);
 }

@@ -4,7 +4,7 @@ import { readText } from "../../../core/files.ts";
 import { spellings } from "../../../core/platform.ts";
 import { isDependency } from "./ignore_rules.ts";
 import { nameOf } from "./paths.ts";
-import type { Found } from "./side.ts";
+import type { Found } from "./tree.ts";
 import type { Stage } from "./stage.ts";
 
 /** Where CMake, Meson and Autoconf record the source folder that a build belongs to. */

@@ -4,7 +4,7 @@ import type { Runtime } from "../../../core/runtime/mod.ts";
 import { join } from "../../../core/std/path.ts";
 import { locateGit } from "../git/locate.ts";
 import { ancestorsOf, childOf, parentOf } from "./paths.ts";
-import type { Side } from "./side.ts";
+import type { Tree } from "./tree.ts";
 
 /** Ignored in every project, unless a rule of its own says otherwise. */
 export const DEPENDENCY_FOLDERS = ["node_modules", ".venv"];
@@ -69,7 +69,7 @@ interface Scope {
  * Git's ignore rules as one side has them now, read as they are needed. The user's global rules do
  * not count, so that a review is the same for everyone.
  */
-export function ignoreRules(side: Side, workspace: string, outer: Outer | undefined): Matcher {
+export function ignoreRules(side: Tree, workspace: string, outer: Outer | undefined): Matcher {
   const { runtime } = side;
   const scopes = new Map<string, Scope>();
 

@@ -11,7 +11,7 @@ import type { Entries, Entry } from "./index_file.ts";
 import { same } from "./item.ts";
 import { isUnder, nameOf } from "./paths.ts";
 import { Scan, type ScanRules, unreadable } from "./scan.ts";
-import type { Found } from "./side.ts";
+import type { Found } from "./tree.ts";
 import type { Stage } from "./stage.ts";
 import { isUntouched, stampOf } from "./stamp.ts";
 

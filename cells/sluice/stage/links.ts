@@ -1,6 +1,6 @@
 /** A link's target is reviewed and applied as the real folder would hold it. In the stage it may be spelled otherwise. */
 import { errorCode, lacksPermission } from "../../../core/errors.ts";
-import { leadsTo } from "../../../core/files.ts";
+import { resolveLinks } from "../../../core/files.ts";
 import { below } from "../../../core/platform.ts";
 import type { Runtime } from "../../../core/runtime/mod.ts";
 import { isAbsolute, join, relative, resolve } from "../../../core/std/path.ts";
@@ -38,7 +38,7 @@ export function realTarget(
 /** A link into a place that cannot be looked at, as /proc under Deno's permissions, is taken at its word. */
 function endOf(runtime: Runtime, path: string): string {
   try {
-    return leadsTo(runtime, path);
+    return resolveLinks(runtime, path);
   } catch (error) {
     if (lacksPermission(error) || errorCode(error) === "EACCES") return path;
     throw error;

@@ -1,5 +1,5 @@
 import type { Entries } from "./index_file.ts";
-import type { Side } from "./side.ts";
+import type { Tree } from "./tree.ts";
 
 /** Fewer paths are looked at sooner than a thread starts. */
 const LEAST_PATHS = 12_000;
@@ -14,7 +14,7 @@ export class Prescan implements Disposable {
   readonly stamps: Promise<ArrayLike<number>> = Promise.resolve([]);
   #close?: () => void;
 
-  constructor({ runtime, root }: Side, base: Entries) {
+  constructor({ runtime, root }: Tree, base: Entries) {
     if (base.size < LEAST_PATHS || runtime.cores < 2) return;
     const thread = runtime.thread();
     this.#close = thread.close;

@@ -11,7 +11,7 @@ import { type Item, same } from "./item.ts";
 import type { Pack } from "./pack.ts";
 import { ancestorsOf, childOf, nameOf, parentOf } from "./paths.ts";
 import { Prescan } from "./prescan.ts";
-import type { Found, Side } from "./side.ts";
+import type { Found, Tree } from "./tree.ts";
 import { settledStamp, stampOf, UNKNOWN } from "./stamp.ts";
 
 export interface Difference {
@@ -56,7 +56,7 @@ export class Scan {
   bytes = 0;
   readonly startedAt: number = Date.now();
 
-  #side: Side;
+  #side: Tree;
   #rules: ScanRules;
   #keep = new Set<string>();
   #base: Entries = new Map();
@@ -66,7 +66,7 @@ export class Scan {
   #visits = 0;
   #rested = performance.now();
 
-  constructor(side: Side, rules: ScanRules) {
+  constructor(side: Tree, rules: ScanRules) {
     this.#side = side;
     this.#rules = rules;
     this.#keepAll(rules.keep ?? []);

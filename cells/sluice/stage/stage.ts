@@ -10,7 +10,7 @@ import { realTarget, stagedTarget } from "./links.ts";
 import { Pack } from "./pack.ts";
 import { byPath, parentOf } from "./paths.ts";
 import { readRecord, readStored, type StageRecord, treeOf } from "./record.ts";
-import { Side } from "./side.ts";
+import { Tree } from "./tree.ts";
 import { UNKNOWN } from "./stamp.ts";
 
 /** What the base's index holds besides its entries. */
@@ -34,7 +34,7 @@ const PACK_SLACK = 16 * 1024 * 1024;
 
 /**
  * An open stage: the staged tree, the real folder, and the base, which is the state that both last
- * agreed on. It is used under its slot's lock, and nothing is stored before `save`.
+ * agreed on. It is used under its store's lock, and nothing is stored before `save`.
  */
 export class Stage implements Disposable {
   readonly runtime: Runtime;
@@ -42,8 +42,8 @@ export class Stage implements Disposable {
   readonly record: StageRecord;
   readonly header: Header;
   readonly base: Entries;
-  readonly tree: Side;
-  readonly real: Side;
+  readonly tree: Tree;
+  readonly real: Tree;
   pack: Pack;
   /** Whether `save` has anything to write. */
   changed = false;
@@ -71,8 +71,8 @@ export class Stage implements Disposable {
         ? original
         : realTarget(runtime, workspace, root, target);
     };
-    this.tree = new Side(runtime, root, { read, write });
-    this.real = new Side(runtime, workspace);
+    this.tree = new Tree(runtime, root, { read, write });
+    this.real = new Tree(runtime, workspace);
   }
 
   static open(runtime: Runtime, folder: string): Stage {
@@ -107,7 +107,7 @@ export class Stage implements Disposable {
     );
   }
 
-  ignoreRules(side: Side): Matcher {
+  ignoreRules(side: Tree): Matcher {
     return ignoreRules(side, this.record.workspace, this.record.outer);
   }
 

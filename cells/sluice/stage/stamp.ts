@@ -1,7 +1,7 @@
 import type { Stat } from "../../../core/runtime/mod.ts";
 import { stampOf } from "../../../core/runtime/stamp.ts";
 import type { Entry } from "./index_file.ts";
-import type { Found } from "./side.ts";
+import type { Found } from "./tree.ts";
 
 export { stampOf };
 

@@ -1,6 +1,6 @@
 /** How the real folder is read: what is reviewable, what is too large, and what is excluded. */
 import { WeirError } from "../../../core/errors.ts";
-import { formatBytes, quoted, some } from "../../../core/text.ts";
+import { formatBytes, listFirst, quoted } from "../../../core/text.ts";
 import { trackedFiles } from "../git/tracked.ts";
 import type { Settings } from "../settings.ts";
 import { matcherOf } from "./ignore_rules.ts";
@@ -62,7 +62,7 @@ function largestIn({ differences }: Scan): string {
     sizes.set(top, (sizes.get(top) ?? 0) + (after?.size ?? 0));
   }
   const largest = [...sizes].filter(([, size]) => size > 0).sort(([, a], [, b]) => b - a);
-  return some(largest.slice(0, 5).map(([path, size]) => `${path} (${formatBytes(size)})`));
+  return listFirst(largest.slice(0, 5).map(([path, size]) => `${path} (${formatBytes(size)})`));
 }
 
 /** The real folder's differences that a sync can take. What cannot be read joins what the scan skipped. */

@@ -10,7 +10,7 @@ import type { Entries } from "./index_file.ts";
 import { climbsOut } from "./links.ts";
 import { parentOf } from "./paths.ts";
 import { unreadable } from "./scan.ts";
-import type { Found } from "./side.ts";
+import type { Found } from "./tree.ts";
 import type { Stage } from "./stage.ts";
 import { settledStamp, stampOf, UNKNOWN } from "./stamp.ts";
 

@@ -2,7 +2,7 @@ import type { BreakStatus, CallStatus } from "../../../cells/tool-break/data.ts"
 import { choose, statusOf } from "../../../cells/tool-break/in_flight.ts";
 import type { Peer } from "../../../core/peers.ts";
 import { quote } from "../../../core/shell/quote.ts";
-import { quoted, some } from "../../../core/text.ts";
+import { listFirst, quoted } from "../../../core/text.ts";
 import { commandFor } from "../arguments.ts";
 import { type Invocation, type Outcome, plainly } from "../invocation.ts";
 import { askAll, askOne } from "../peers.ts";
@@ -15,7 +15,9 @@ export async function mark(invocation: Invocation): Promise<Outcome> {
   const { call, peer } = choose(calls, { id, session, message }, () => {
     const what = [id && quoted(id), session && `of the session ${quoted(session)}`];
     const others = calls.map(({ call }) => session ? `${call.id} (${call.session})` : call.id);
-    return `No call ${what.filter(Boolean).join(" ")} is in flight. These are: ${some(others)}.`;
+    return `No call ${what.filter(Boolean).join(" ")} is in flight. These are: ${
+      listFirst(others)
+    }.`;
   });
 
   // By id, so that a call which starts meanwhile is not the one that is broken.

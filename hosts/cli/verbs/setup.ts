@@ -1,5 +1,11 @@
 import { WeirError } from "../../../core/errors.ts";
-import { absolute, createDurably, leadsTo, readText, renameOver } from "../../../core/files.ts";
+import {
+  absolute,
+  createDurably,
+  readText,
+  renameOver,
+  resolveLinks,
+} from "../../../core/files.ts";
 import { below } from "../../../core/platform.ts";
 import { quote } from "../../../core/shell/quote.ts";
 import { dirname, join } from "../../../core/std/path.ts";
@@ -73,7 +79,7 @@ async function write(
       const advice = "Nothing was written. Leave out --write to see what to add.";
       return new WeirError("refused", `Cannot add to ${quoted(name)}: ${cause}. ${advice}`);
     };
-    const path = leadsTo(runtime, join(workspace, name));
+    const path = resolveLinks(runtime, join(workspace, name));
     if (below(runtime.os, workspace, path) === undefined) {
       throw refuse("it leads out of the project");
     }

@@ -1,7 +1,7 @@
 /** The first copy. */
 import { makePrivateFolder } from "../../../core/files.ts";
 import type { Runtime } from "../../../core/runtime/mod.ts";
-import { some } from "../../../core/text.ts";
+import { listFirst } from "../../../core/text.ts";
 import { findOuter } from "../git/outer.ts";
 import { copyRepositories } from "../git/repositories.ts";
 import { listReasons } from "../listing.ts";
@@ -16,7 +16,7 @@ import { scanReal } from "./survey.ts";
 import { TreeCopy } from "./tree_copy.ts";
 
 /** Copies the workspace into an empty folder, and stores the base. Gives what there is to tell. */
-export async function takeStage(
+export async function copyWorkspace(
   runtime: Runtime,
   folder: string,
   settings: Settings,
@@ -79,14 +79,14 @@ export async function takeStage(
   const notices = leftOut.length > 0 ? [`Left out of the stage: ${listReasons(leftOut, 4)}.`] : [];
   if (isolation === "copy" && copy.linksOut.length > 0) {
     notices.push(
-      `These links lead to real folders outside the workspace: ${some(copy.linksOut, 3)}. ` +
+      `These links lead to real folders outside the workspace: ${listFirst(copy.linksOut, 3)}. ` +
         "Code loaded through them can import the real project. " +
         "To avoid that, make the workspace the folder that holds them all.",
     );
   }
   if (ties.length > 0) {
     notices.push(
-      `These set a build up for the real folder: ${some(ties, 3)}. ` +
+      `These set a build up for the real folder: ${listFirst(ties, 3)}. ` +
         "It would compile the real files and write beside them, so configure a new one in the stage.",
     );
   }

@@ -2,7 +2,7 @@
 import type { CellContext } from "../../../core/cell.ts";
 import type { Claim } from "../../../core/claims.ts";
 import { causeOf, lacksPermission, WeirError } from "../../../core/errors.ts";
-import { leadsTo, makePrivateFolder } from "../../../core/files.ts";
+import { makePrivateFolder, resolveLinks } from "../../../core/files.ts";
 import { below } from "../../../core/platform.ts";
 import { join } from "../../../core/std/path.ts";
 import { quoted } from "../../../core/text.ts";
@@ -12,7 +12,7 @@ import type { Site } from "../isolation/isolation.ts";
 import type { Project } from "../project.ts";
 import type { IsolationName } from "../settings.ts";
 import { readRecord, type StageRecord, treeOf } from "../stage/record.ts";
-import { takeStage } from "../stage/take.ts";
+import { copyWorkspace } from "../stage/create.ts";
 import type { VerbOptions } from "../verbs.ts";
 import { prune } from "./prune.ts";
 import { syncIfClean } from "./sync.ts";
@@ -27,14 +27,14 @@ export interface Use {
 const REST_MS = 60_000;
 
 /** Takes the stage, or syncs it if it is clean and due. Otherwise it reads one small file. */
-export function use(
+export function acquireStage(
   project: Project,
   user: Omit<StageUser, "pid">,
   options: VerbOptions,
 ): Promise<Use> {
-  const { slot, context: { runtime } } = project;
+  const { store, context: { runtime } } = project;
   return project.locked(options.signal, async () => {
-    const folder = slot.current() ?? await take(project, options);
+    const folder = store.current() ?? await createStage(project, options);
     const record = readRecord(runtime, folder);
     const isolation = await chooseIsolation(project, record.isolation);
     const site = siteOf(project, folder, record);
@@ -48,37 +48,37 @@ export function use(
       project.notify(...await syncIfClean(project, stage, options));
     }
     project.lastUse = { at: Date.now(), apply: lastApply(project) };
-    return { site, isolation, claim: slot.use(user) };
+    return { site, isolation, claim: store.use(user) };
   });
 }
 
 /** Takes a stage, under the lock, and gives its folder. */
-export async function take(project: Project, options: VerbOptions): Promise<string> {
-  const { slot, settings, context: { runtime, home, bus } } = project;
+export async function createStage(project: Project, options: VerbOptions): Promise<string> {
+  const { store, settings, context: { runtime, home, bus } } = project;
   const { workspace } = settings;
   const isolation = await chooseIsolation(project);
-  const fill = (folder: string) => takeStage(runtime, folder, settings, isolation, options);
-  const notices = await slot.create(fill).catch((cause) => {
+  const fill = (folder: string) => copyWorkspace(runtime, folder, settings, isolation, options);
+  const notices = await store.create(fill).catch((cause) => {
     if (cause instanceof WeirError || lacksPermission(cause)) throw cause;
     const message = `Cannot stage ${quoted(workspace)}: ${causeOf(cause)}. Nothing was changed.`;
     throw new WeirError("failed", message, { cause });
   });
   project.notify(...notices);
   project.lastUse = { at: Date.now(), apply: lastApply(project) };
-  slot.log({ event: "taken", detail: `${isolation} isolation` });
-  const folder = slot.current()!;
+  store.log({ event: "taken", detail: `${isolation} isolation` });
+  const folder = store.current()!;
   bus.emit("sluice:staged", {
     workspace,
     tree: treeOf(folder, readRecord(runtime, folder)),
     isolation,
   });
-  await prune(runtime, leadsTo(runtime, home), slot);
+  await prune(runtime, resolveLinks(runtime, home), store);
   return folder;
 }
 
 /** Changes with each apply and undo, whichever process made it. */
-function lastApply({ slot }: Project): number {
-  return slot.runtime.lstat(join(slot.undoFolder, "steps.json"))?.mtime ?? 0;
+function lastApply({ store }: Project): number {
+  return store.runtime.lstat(join(store.undoFolder, "steps.json"))?.mtime ?? 0;
 }
 
 function siteOf(project: Project, folder: string, record: StageRecord): Site {

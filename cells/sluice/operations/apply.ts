@@ -1,7 +1,7 @@
 /** `apply`, and `discard` with a selection. The two are mirror images. */
 import { stopIfAborted, WeirError } from "../../../core/errors.ts";
 import type { Answer } from "../../../core/result.ts";
-import { count, some, visible } from "../../../core/text.ts";
+import { count, listFirst, visible } from "../../../core/text.ts";
 import { stepsFor } from "../apply/steps.ts";
 import { transact } from "../apply/transaction.ts";
 import type { Applied, Discarded } from "../data.ts";
@@ -55,7 +55,9 @@ export function apply(
     );
     if (warned.length > 0) {
       lines.push(
-        `Warning: the stage's own path has landed in ${some(warned.map(({ path }) => path), 10)}.`,
+        `Warning: the stage's own path has landed in ${
+          listFirst(warned.map(({ path }) => path), 10)
+        }.`,
       );
     }
     if (conflicts.some(({ path }) => !faults.has(path) && !leftOut.has(path))) {
@@ -63,10 +65,10 @@ export function apply(
     }
     if (stayed.length > 0) {
       lines.push(
-        `Kept, because they hold files that were not staged or reviewed: ${some(stayed)}.`,
+        `Kept, because they hold files that were not staged or reviewed: ${listFirst(stayed)}.`,
       );
     }
-    if (paths.length > 0) lines.push(...project.slot.unfinishedNotes());
+    if (paths.length > 0) lines.push(...project.store.unfinishedNotes());
     const data = { applied: settled, conflicts, paths, pending: still };
     return answerOrRefuse([...lines, ending(still)], data, conflicts);
   });
@@ -129,7 +131,7 @@ function withChoice<Data>(
 }
 
 /** Takes the steps, and keeps the numbers of what is left. */
-async function settle({ slot }: Project, { verb, stage, pending, numbers, session }: Choice) {
+async function settle({ store }: Project, { verb, stage, pending, numbers, session }: Choice) {
   const isChosen = ({ number }: { number: number }) => numbers.has(number);
   const touched = filesWith(pending.files, numbers);
   // What is needed of the staged files is read now: a discard is about to change them.
@@ -143,7 +145,7 @@ async function settle({ slot }: Project, { verb, stage, pending, numbers, sessio
   for (const file of touched) remainders.set(file, await remainderOf(file, isChosen, verb));
 
   const steps = stepsFor(pending, numbers, verb);
-  const { done, conflicts, faults, stayed } = await transact(slot, stage, verb, steps);
+  const { done, conflicts, faults, stayed } = await transact(store, stage, verb, steps);
   const [planned, taken] = [steps, done].map((list) => new Set(list.map(({ path }) => path)));
   const files = new Set(
     touched.filter((file) => pathsOf(file).every((path) => taken.has(path) || !planned.has(path))),
@@ -152,7 +154,7 @@ async function settle({ slot }: Project, { verb, stage, pending, numbers, sessio
     .map(({ number }) => number).sort((a, b) => a - b);
   const left = pending.files.flatMap((file) => files.has(file) ? remainders.get(file)! : [file]);
   if (left.length === 0 && settled.length > 0) {
-    await pending.ledger.keepIn(verb === "apply" ? slot.undoFolder : stage.droppedFolder);
+    await pending.ledger.keepIn(verb === "apply" ? store.undoFolder : stage.droppedFolder);
   }
   pending.ledger.settle(session, settled, left);
   await pending.ledger.save();
@@ -161,7 +163,7 @@ async function settle({ slot }: Project, { verb, stage, pending, numbers, sessio
   const takenOf = (list: FileChange[]) => list.flatMap(pathsOf).filter((path) => taken.has(path));
   const paths = takenOf(touched);
   if (paths.length > 0) {
-    slot.log({ event: verb === "apply" ? "applied" : "discarded", detail: some(paths, 20) });
+    store.log({ event: verb === "apply" ? "applied" : "discarded", detail: listFirst(paths, 20) });
   }
   const lines = [];
   if (settled.length > 0) {
@@ -176,7 +178,9 @@ async function settle({ slot }: Project, { verb, stage, pending, numbers, sessio
   }
   const halves = takenOf(touched.filter((file) => !files.has(file)));
   if (halves.length > 0) {
-    lines.push(`Half of a rename was made before that, in ${some(halves)}. Review what is left.`);
+    lines.push(
+      `Half of a rename was made before that, in ${listFirst(halves)}. Review what is left.`,
+    );
   }
   const gone = stayed.filter((path) => !stage.base.has(path));
   return { settled, paths, conflicts, faults, stayed: gone, still: countChanges(left), lines };

@@ -14,7 +14,7 @@ interface LinkSpelling {
 }
 
 /** The real folder or the staged tree, read without ever passing through a link. */
-export class Side {
+export class Tree {
   readonly runtime: Runtime;
   readonly root: string;
   readonly links: LinkSpelling;
@@ -74,11 +74,11 @@ export class Side {
 export class Found implements Item {
   readonly path: string;
   readonly stat: Stat;
-  #side: Side;
+  #side: Tree;
   #bytes?: Uint8Array;
   #wasRead = false;
 
-  constructor(side: Side, path: string, stat: Stat) {
+  constructor(side: Tree, path: string, stat: Stat) {
     this.#side = side;
     this.path = path;
     this.stat = stat;

@@ -23,7 +23,7 @@ const STAGE_ID = /^[0-9a-f]{6}$/;
  * the undo record and the log. A stage never moves, because paths inside it may name it. Marker files
  * say which is being taken and which was discarded.
  */
-export class Slot {
+export class StageStore {
   readonly runtime: Runtime;
   readonly folder: string;
   /** The journal of what is under way. */
@@ -39,20 +39,25 @@ export class Slot {
     this.undoFolder = join(folder, "undo");
   }
 
-  static async of(runtime: Runtime, home: string, workspace: string, name: string): Promise<Slot> {
+  static async of(
+    runtime: Runtime,
+    home: string,
+    workspace: string,
+    name: string,
+  ): Promise<StageStore> {
     const hash = await crypto.subtle.digest("SHA-256", encode(workspace) as BufferSource);
     const id = new DataView(hash).getBigUint64(0).toString(36);
     const label = basename(workspace).replace(/[^\w-]/g, "_").slice(0, 20);
-    return new Slot(runtime, join(home, "stages", `${label}-${id}`, name));
+    return new StageStore(runtime, join(home, "stages", `${label}-${id}`, name));
   }
 
-  static all(runtime: Runtime, home: string): Slot[] {
+  static all(runtime: Runtime, home: string): StageStore[] {
     const folders = (parent: string) => {
       const names = namesIn(runtime, parent).filter((name) => !name.startsWith("."));
       return names.sort().map((name) => join(parent, name));
     };
     const all = folders(join(home, "stages")).flatMap(folders);
-    return all.map((folder) => new Slot(runtime, folder));
+    return all.map((folder) => new StageStore(runtime, folder));
   }
 
   get exists(): boolean {
