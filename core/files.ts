@@ -1,11 +1,13 @@
 /** File work that is the same on both runtimes. */
-import { errorCode, WeirError } from "./errors.ts";
+import { errorCode, lacksPermission, WeirError } from "./errors.ts";
 import { homeVariable, renameMayClear } from "./platform.ts";
 import { unlessAbsent } from "./runtime/absent.ts";
 import type { Runtime } from "./runtime/mod.ts";
-import { basename, dirname, isAbsolute, join, resolve, SEPARATOR } from "./std/path.ts";
-import { decode, encode } from "./text.ts";
+import { dirname, isAbsolute, join, resolve } from "./std/path.ts";
+import { decode, encode, randomName } from "./text.ts";
 import { sleep } from "./wait.ts";
+
+export { resolveLinks } from "./links.ts";
 
 function userHome(runtime: Runtime): string {
   const home = runtime.env(homeVariable(runtime.os));
@@ -24,17 +26,6 @@ export function absolute(runtime: Runtime, path: string): string {
   return isAbsolute(path) ? resolve(path) : resolve(runtime.cwd(), path);
 }
 
-/** Where a path leads through every link, though its end may not exist yet. */
-export function resolveLinks(runtime: Runtime, path: string, hops = 40): string {
-  const real = runtime.realPath(path);
-  if (real !== undefined || dirname(path) === path) return real ?? path;
-  const folder = resolveLinks(runtime, dirname(path), hops);
-  const end = join(folder, basename(path));
-  if (hops === 0 || runtime.lstat(end)?.type !== "link") return end;
-  const target = runtime.readLink(end);
-  return resolveLinks(runtime, isAbsolute(target) ? target : folder + SEPARATOR + target, hops - 1);
-}
-
 /** Makes a folder and its parents, for this user alone. */
 export function makePrivateFolder(runtime: Runtime, path: string): void {
   runtime.makeFolder(path, { recursive: true, mode: 0o700 });
@@ -45,8 +36,9 @@ export function namesIn(runtime: Runtime, path: string): string[] {
   return unlessAbsent(() => runtime.list(path)) ?? [];
 }
 
+/** Returns a file's text, or undefined if it is missing. It refuses a pipe or a device, so it never blocks. */
 export function readText(runtime: Runtime, path: string): string | undefined {
-  return unlessAbsent(() => decode(runtime.read(path)));
+  return unlessAbsent(() => decode(runtime.read(path, { regular: true })));
 }
 
 /** Writes a file that must not exist yet. */
@@ -80,20 +72,45 @@ export async function createDurably(
   }
 }
 
-/** Replaces one of Weir's own files wholly or not at all. One writer at a time. */
+/** Returns the name of a draft: a temporary file that is renamed into place once it is complete. */
+export function draftName(id: string = randomName()): string {
+  return `.weir-${id}.tmp`;
+}
+
+export function isDraftName(name: string): boolean {
+  return /^\.weir-[0-9a-f]{8}[\w-]*\.tmp$/.test(name);
+}
+
+/** Replaces `path` in one step with whatever `write` makes at the draft's path. A failure leaves no draft. */
+export async function replaceWith(
+  runtime: Runtime,
+  path: string,
+  write: (draft: string) => void | Promise<void>,
+  draft: string = join(dirname(path), draftName()),
+): Promise<void> {
+  try {
+    await write(draft);
+    await renameOver(runtime, draft, path);
+  } catch (error) {
+    runtime.remove(draft);
+    throw error;
+  }
+}
+
+/** Replaces one of Weir's own files so that it survives a power cut. The caller must hold a lock. */
 export async function replaceDurably(
   runtime: Runtime,
   path: string,
   content: string | Uint8Array,
 ): Promise<void> {
+  // With a fixed name, crashes leave at most one draft.
   const draft = `${path}.new`;
   runtime.remove(draft);
-  await createDurably(runtime, draft, content);
-  await renameOver(runtime, draft, path);
+  await replaceWith(runtime, path, () => createDurably(runtime, draft, content), draft);
   await runtime.syncFolder(dirname(path));
 }
 
-/** Renames, waiting out a program that has the target open for a moment. */
+/** Renames. On Windows it tries again while another program has the target open. */
 export async function renameOver(runtime: Runtime, from: string, to: string): Promise<void> {
   for (let pause = 10;; pause *= 2) {
     try {
@@ -105,7 +122,7 @@ export async function renameOver(runtime: Runtime, from: string, to: string): Pr
   }
 }
 
-/** Removes a tree, read-only folders too, as Go's module cache has. Follows no link. */
+/** Removes a tree, including read-only folders such as Go's module cache. Follows no link. */
 export function removeTree(runtime: Runtime, path: string): void {
   try {
     runtime.remove(path, { recursive: true });
@@ -122,9 +139,22 @@ function unlock(runtime: Runtime, path: string): void {
   for (const name of runtime.list(path)) unlock(runtime, join(path, name));
 }
 
-/** The bytes of the files in a tree. */
-export function treeSize(runtime: Runtime, path: string): number {
-  const stat = runtime.lstat(path);
-  if (stat?.type !== "folder") return stat?.size ?? 0;
-  return namesIn(runtime, path).reduce((sum, name) => sum + treeSize(runtime, join(path, name)), 0);
+/** Adds up the sizes of the files in a tree. `onError` is told of each path that cannot be read. */
+export function treeSize(
+  runtime: Runtime,
+  path: string,
+  onError: (path: string, error: unknown) => void,
+): number {
+  try {
+    const stat = runtime.lstat(path);
+    if (stat?.type !== "folder") return stat?.size ?? 0;
+    const sizes = namesIn(runtime, path).map((name) =>
+      treeSize(runtime, join(path, name), onError)
+    );
+    return sizes.reduce((sum, size) => sum + size, 0);
+  } catch (error) {
+    if (lacksPermission(error)) throw error;
+    onError(path, error);
+    return 0;
+  }
 }

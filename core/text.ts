@@ -9,17 +9,39 @@ export const encode = (text: string): Uint8Array => encoder.encode(text);
 /** Keeps a BOM, because a change to it is a change. */
 export const decode = (bytes: Uint8Array): string => decoder.decode(bytes);
 
-// Control characters but the tab, and the marks that reorder or hide text.
-const UNSAFE = /[^\P{Cc}\t]|[\u200e\u200f\u2028-\u202e\u2066-\u2069\ufeff]/gu;
+/** Control characters other than the tab, characters with no glyph, and spaces that pass for the usual one. */
+const HIDDEN = String
+  .raw`[^\P{Cc}\t]|[\p{DI}\p{Zl}\p{Zp}\xa0\u2000-\u200a\u202f\u205f\u2800\ufff9-\ufffb]`;
 
-/** One line of untrusted text, with whatever a terminal would obey spelled out. */
+/** A letter of a script whose spelling uses the zero-width joiner and non-joiner. */
+const JOINING = String.raw`[\u0600-\u0dff\u0f00-\u109f\u1780-\u17ff]`;
+
+/** The places where such characters are part of ordinary writing. */
+const ORDINARY = [
+  // The flags of England, Scotland and Wales.
+  String
+    .raw`\u{1f3f4}\u{e0067}\u{e0062}(?:\u{e0065}\u{e006e}\u{e0067}|\u{e0073}\u{e0063}\u{e0074}|\u{e0077}\u{e006c}\u{e0073})\u{e007f}`,
+  String.raw`[#*\d]\ufe0f\u20e3`,
+  String.raw`\p{ExtPict}[\ufe0e\ufe0f\p{EMod}]?(?:\u200d(?=\p{ExtPict}))?`,
+  String.raw`(?<=${JOINING})(?:[\u200c\u200d](?=${JOINING})|\u200d)`,
+].join("|");
+
+let hidden: RegExp | undefined;
+
+/** Returns one line of untrusted text, with terminal escapes and invisible characters spelled out. */
 export function visible(text: string): string {
-  return text.replace(UNSAFE, (character) => {
-    if (character === "\n") return "\\n";
-    if (character === "\r") return "\\r";
-    const code = character.charCodeAt(0).toString(16);
-    return code.length > 2 ? `\\u${code}` : `\\x${code.padStart(2, "0")}`;
-  });
+  // Most text is plain ASCII, and the full pattern takes a while to compile.
+  if (!/[^\t -~]/.test(text)) return text;
+  hidden ??= new RegExp(`(${ORDINARY})|${HIDDEN}`, "gu");
+  return text.replace(hidden, (character, ordinary) => ordinary ?? spellOut(character));
+}
+
+function spellOut(character: string): string {
+  if (character === "\n") return "\\n";
+  if (character === "\r") return "\\r";
+  const code = character.codePointAt(0)!.toString(16);
+  if (code.length <= 2) return `\\x${code.padStart(2, "0")}`;
+  return code.length <= 4 ? `\\u${code.padStart(4, "0")}` : `\\u{${code}}`;
 }
 
 /** `visible` for text of several lines. */

@@ -2,6 +2,7 @@ import { errorCode } from "../errors.ts";
 import { unlessAbsent } from "./absent.ts";
 import { copyBatch, type FileCalls, handlerSource, threadChannel } from "./batches.ts";
 import { kill, makeLinks } from "./deno_shell.ts";
+import { readRegularFile } from "./regular_file.ts";
 import type {
   Child,
   Environment,
@@ -11,6 +12,8 @@ import type {
   Stat,
   Stream,
 } from "./runtime.ts";
+
+declare const process: typeof import("node:process");
 
 const os = Deno.build.os === "windows" || Deno.build.os === "darwin" ? Deno.build.os : "linux";
 
@@ -23,6 +26,7 @@ function fileCalls(): FileCalls {
     mtime: info.mtime?.getTime() ?? 0,
     ctime: Math.floor((info.ctime?.getTime() ?? 0) / 1000),
     ino: info.ino ?? 0,
+    links: info.nlink ?? 1,
   });
   return {
     stat: (path) => statOf(Deno.lstatSync(path)),
@@ -138,12 +142,17 @@ export const runtime: Runtime = {
 
   lstat: (path) => unlessAbsent(() => calls.stat(path)),
   list: (path) => Array.from(Deno.readDirSync(path), (entry) => entry.name),
-  read: (path) => Deno.readFileSync(path),
+  read(path, options) {
+    if (!options?.regular) return Deno.readFileSync(path);
+    // An import of `node:fs` would slow every start.
+    return readRegularFile(process.getBuiltinModule("node:fs"), path);
+  },
   readLink: (path) => Deno.readLinkSync(path),
   realPath: (path) => unlessAbsent(() => Deno.realPathSync(path)),
   open,
   makeFolder: (path, options) => Deno.mkdirSync(path, options),
   makeLinks,
+  hardLink: (from, to) => Deno.linkSync(from, to),
   chmod: (path, mode) => os === "windows" ? undefined : Deno.chmodSync(path, mode),
   setTime: (path, mtime) => Deno.utimeSync(path, new Date(mtime), new Date(mtime)),
   rename: (from, to) => Deno.renameSync(from, to),

@@ -9,6 +9,7 @@ import { linkKind } from "../platform.ts";
 import { dirname, resolve } from "../std/path.ts";
 import { unlessAbsent } from "./absent.ts";
 import { copyBatch, type FileCalls, handlerSource, threadChannel } from "./batches.ts";
+import { readRegularFile } from "./regular_file.ts";
 import type { Child, Exit, OpenFile, Runtime, SpawnOptions, Stat, Stream } from "./runtime.ts";
 
 const os = process.platform === "win32"
@@ -34,6 +35,7 @@ function fileCalls(files: typeof fs): FileCalls {
     mtime: Math.floor(info.mtimeMs),
     ctime: Math.floor(info.ctimeMs / 1000),
     ino: info.ino,
+    links: info.nlink,
   });
   // Node takes seconds as a float, which can fall just short of the millisecond that was meant.
   const seconds = (mtime: number) => String((mtime + 0.01) / 1000);
@@ -156,7 +158,8 @@ export const runtime: Runtime = {
 
   lstat: (path) => unlessAbsent(() => calls.stat(path)),
   list: (path) => fs.readdirSync(path),
-  read(path) {
+  read(path, options) {
+    if (options?.regular) return readRegularFile(fs, path);
     const { buffer, byteOffset, length } = fs.readFileSync(path);
     return new Uint8Array(buffer, byteOffset, length);
   },
@@ -172,6 +175,7 @@ export const runtime: Runtime = {
       fs.symlinkSync(target, path, linkKind(os, target, leadsTo?.isDirectory() ?? false));
     }
   },
+  hardLink: (from, to) => fs.linkSync(from, to),
   chmod: (path, mode) => fs.chmodSync(path, mode),
   setTime: (path, mtime) => fs.utimesSync(path, new Date(mtime), new Date(mtime)),
   rename: (from, to) => fs.renameSync(from, to),

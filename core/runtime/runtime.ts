@@ -15,6 +15,8 @@ export interface Stat {
   ctime: number;
   /** The inode's number. */
   ino: number;
+  /** How many names the file has. */
+  links?: number;
 }
 
 /** An open file. */
@@ -123,8 +125,8 @@ export interface Runtime {
   lstat(path: string): Stat | undefined;
   /** The names in a folder. */
   list(path: string): string[];
-  /** A whole file. */
-  read(path: string): Uint8Array;
+  /** Reads a whole file. With `regular`, a pipe or a device throws `EFTYPE` and cannot block. */
+  read(path: string, options?: { regular?: boolean }): Uint8Array;
   /** A link's target. */
   readLink(path: string): string;
   /** The path with every link resolved. Undefined when nothing is there. */
@@ -138,6 +140,8 @@ export interface Runtime {
     links: readonly { path: string; target: string }[],
     copying?: { from: string; to: string },
   ): void;
+  /** Gives a file a second name. Throws `EEXIST` if that name is taken. */
+  hardLink?(from: string, to: string): void;
   /** Sets permission bits. */
   chmod(path: string, mode: number): void;
   /** Sets a file's modification time, in milliseconds. */

@@ -136,7 +136,7 @@ export function stages(
     const used = store.usedAt();
     const summary = {
       name: basename(store.folder),
-      bytes: treeSize(runtime, store.folder),
+      bytes: treeSize(runtime, store.folder, () => {}),
       usedAt: used ? new Date(used).toISOString() : undefined,
     };
     try {

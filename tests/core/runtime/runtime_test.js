@@ -1,6 +1,7 @@
+import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import process from "node:process";
-import { leadsTo, removeTree, replaceDurably } from "../../../core/files.ts";
+import { removeTree, replaceDurably, resolveLinks } from "../../../core/files.ts";
 import { findProgram, runProgram } from "../../../core/process/program.ts";
 import { loadRuntime } from "../../../core/runtime/mod.ts";
 import { runtime as node } from "../../../core/runtime/node.ts";
@@ -49,6 +50,15 @@ for (const runtime of new Set([await loadRuntime(), node])) {
     assertEquals(await codeOf(() => runtime.spawn([at("folder/file")])), "EACCES");
   });
 
+  check("a regular read refuses a pipe and a device at once", { file: "abc" }, async (at) => {
+    execFileSync("mkfifo", [at("pipe")]);
+    const read = (path) => runtime.read(path, { regular: true });
+    assertEquals(decode(read(at("file"))), "abc");
+    assertEquals(await codeOf(() => read(at("pipe"))), "EFTYPE");
+    assertEquals(await codeOf(() => read("/dev/zero")), "EFTYPE");
+    assertEquals(await codeOf(() => read(at())), "EISDIR");
+  });
+
   check("a file gets exactly its mode, and appends after a read", {}, async (at) => {
     runtime.open(at("shared"), "create", 0o666).close();
     const file = runtime.open(at("log"), "append");
@@ -75,7 +85,7 @@ for (const runtime of new Set([await loadRuntime(), node])) {
       { path: at("dangling"), target: "kept/new" },
     ]);
     assertEquals(runtime.readLink(at("tree/locked/out")), "../../kept");
-    assertEquals(leadsTo(runtime, at("dangling/deep")), at("kept/new/deep"));
+    assertEquals(resolveLinks(runtime, at("dangling/deep")), at("kept/new/deep"));
     runtime.chmod(at("tree/locked"), 0o500);
     for (const path of ["tree", "direct", "dangling", "none"]) removeTree(runtime, at(path));
     assertEquals(Object.keys(snapshot(at())), ["kept", "kept/file"]);
