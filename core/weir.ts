@@ -70,6 +70,8 @@ export type EventsOf<Cells extends AnyCell> =
 export interface Weir<Tools extends Tool = Tool, Events = unknown> extends AsyncDisposable {
   /** Events, and the `tool` and `exec` points. */
   readonly bus: Bus<CoreEvents & Events>;
+  /** What its cells are given. A host finds the runtime and Weir's home here. */
+  readonly context: CellContext;
   /** Every tool, ready for a model. */
   readonly tools: readonly ToolDescription[];
   /** What has been left running. */
@@ -184,6 +186,7 @@ export async function createWeir<Cells extends AnyCell = never, const Own extend
     bus,
     jobs,
     approvals,
+    context,
     get tools() {
       return Array.from(tools.values(), describe);
     },

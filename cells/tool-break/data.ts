@@ -64,6 +64,8 @@ export interface BrokenData {
   outcome: BreakOutcome;
   /** How long it ran. */
   elapsed_ms: number;
+  /** The text without the output, for a host that has streamed it. */
+  note: string;
   /** The tail of its output, as the note shows it. */
   output: string;
   /** The data that the call answered with, unless it was abandoned. */

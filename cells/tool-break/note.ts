@@ -57,7 +57,7 @@ export function noteFor(broken: Broken, salvageChars: number): Result {
   const output = room > 0 ? whole.slice(-room).replace(/^\p{Surrogate}/u, "") : "";
   const heading = output.length < whole.length ? "The end of its output" : "Its output";
   const text = output ? `${head}\n\n${heading}:\n${output}` : head;
-  const data: BrokenData = { kind, message, outcome, elapsed_ms: elapsedMs, output };
+  const data: BrokenData = { kind, message, outcome, elapsed_ms: elapsedMs, note: head, output };
   if (result) data.result = result.data;
   if (kind === "again") data.reissue = { name: call.name, input: call.input };
   return failure(new WeirError("broken", text, { data }));
