@@ -2,8 +2,7 @@
  * Copies any kind of repository as a plain `.git` folder that stands alone. Nothing in it points at
  * the real one, so no git command in the stage can move that.
  */
-import { createFile, namesIn, readText, removeTree } from "../../../core/files.ts";
-import { findProgram, findShell, runProgram } from "../../../core/process/program.ts";
+import { createFile, namesIn, removeTree } from "../../../core/files.ts";
 import type { Runtime, Stat } from "../../../core/runtime/mod.ts";
 import { join, resolve } from "../../../core/std/path.ts";
 import { redirectText } from "../isolation/redirect.ts";
@@ -11,8 +10,9 @@ import { copyAll, copyError } from "../stage/copy.ts";
 import { childOf } from "../stage/paths.ts";
 import type { Stage } from "../stage/stage.ts";
 import type { VerbOptions } from "../verbs.ts";
+import { readGitText } from "./files.ts";
+import { hideMissing } from "./hide.ts";
 import type { GitFolders } from "./locate.ts";
-import { GIT_OPTIONS, PLAIN_GIT } from "./tracked.ts";
 
 /** What a linked worktree shares with the main one. */
 const SHARED = /^(config|objects|refs|packed-refs|info|hooks|logs|shallow|rr-cache|lfs)$/;
@@ -47,7 +47,7 @@ export function planMirror(runtime: Runtime, { own, common }: GitFolders): Mirro
   const stores = new Set([join(common, "objects")]);
   for (const store of stores) {
     visit(store, "objects");
-    const alternates = readText(runtime, join(store, "info", "alternates")) ?? "";
+    const alternates = readGitText(runtime, join(store, "info", "alternates"));
     for (const [line] of alternates.matchAll(/^[^#\n].*/gm)) {
       stores.add(runtime.realPath(resolve(store, line)) ?? store);
     }
@@ -59,6 +59,7 @@ export function planMirror(runtime: Runtime, { own, common }: GitFolders): Mirro
 export async function writeMirror(
   stage: Stage,
   folder: string,
+  source: GitFolders,
   mirror: Mirror,
   options: VerbOptions,
 ): Promise<void> {
@@ -99,9 +100,10 @@ export async function writeMirror(
   }, options);
 
   const outer = folder === "" ? stage.record.outer : undefined;
-  for (const path of ["config", "config.worktree"].map((name) => join(target, name))) {
-    let config = readText(runtime, path)?.replace(/^\s*(worktree|bare)\s*=.*$/gim, "");
-    if (config === undefined) continue;
+  for (const name of ["config", "config.worktree"].filter((name) => mirror.has(name))) {
+    const path = join(target, name);
+    let config = readGitText(runtime, mirror.get(name)!.from)
+      .replace(/^\s*(worktree|bare)\s*=.*$/gim, "");
     if (stage.record.isolation === "copy") {
       config = redirectText(runtime.os, config, stage.real.root, stage.tree.root);
     }
@@ -109,17 +111,5 @@ export async function writeMirror(
     runtime.remove(path);
     createFile(runtime, path, `${config}\n[core]\n\tbare = false\n${up}`);
   }
-  if (outer) await hideTheRest(stage);
-}
-
-/** Only the workspace is staged, so git must not take the repository's other files for deleted. */
-async function hideTheRest({ runtime, tree }: Stage): Promise<void> {
-  const git = findProgram(runtime, "git");
-  if (!git) return;
-  const script =
-    `"$@" ls-files -z -- :/ ':(exclude).' | "$@" update-index -z --skip-worktree --stdin`;
-  await runProgram(runtime, [findShell(runtime), "-c", script, "sh", git, ...GIT_OPTIONS], {
-    cwd: tree.root,
-    env: PLAIN_GIT,
-  });
+  await hideMissing(stage, folder, source);
 }

@@ -88,7 +88,7 @@ async function renew(
   repository.refs = null;
   repository.source = await sourceDigest(runtime, source);
   await stage.saveRecord();
-  await writeMirror(stage, repository.path, mirror, options);
+  await writeMirror(stage, repository.path, source, mirror, options);
   const git = stagedGit(stage, repository.path)!;
   repository.refs = await workDigest(runtime, git);
   repository.origins = [...new Set([source.own, source.common])];

@@ -1,43 +1,35 @@
-import { findProgram, runProgram } from "../../../core/process/program.ts";
-import type { Environment, Runtime } from "../../../core/runtime/mod.ts";
+import { below } from "../../../core/platform.ts";
+import type { Runtime } from "../../../core/runtime/mod.ts";
+import { join, resolve } from "../../../core/std/path.ts";
 import { childOf } from "../stage/paths.ts";
 import type { Tree } from "../stage/tree.ts";
+import { readGitText } from "./files.ts";
+import { indexPaths } from "./index_paths.ts";
+import { type GitFolders, locateGit } from "./locate.ts";
+import { findOuter } from "./outer.ts";
 
-/** Inherited from a hook or a script, these would point git at the real repository from anywhere. */
-export const NO_GIT_POINTERS: Environment = {
-  GIT_DIR: undefined,
-  GIT_WORK_TREE: undefined,
-  GIT_INDEX_FILE: undefined,
-  GIT_COMMON_DIR: undefined,
-  GIT_OBJECT_DIRECTORY: undefined,
-  GIT_ALTERNATE_OBJECT_DIRECTORIES: undefined,
-};
+export { NO_GIT_POINTERS } from "./run.ts";
 
-/** For Weir's own use of git. A repository's config may name programs to run, and here it must not. */
-export const GIT_OPTIONS = ["core.fsmonitor=false", "core.hooksPath=/dev/null", "safe.directory=*"]
-  .flatMap((setting) => ["-c", setting]);
-
-/** The same, without the user's own configuration. */
-export const PLAIN_GIT: Environment = {
-  ...NO_GIT_POINTERS,
-  GIT_CONFIG_GLOBAL: "/dev/null",
-  GIT_CONFIG_NOSYSTEM: "1",
-};
-
-/** The paths that git tracks in a folder. None when there is no git, or no repository that it can read. */
+/** Returns the paths that git tracks in a folder of either tree. Runs no program. */
+// deno-lint-ignore require-await
 export async function trackedFiles(
   runtime: Runtime,
-  side: Tree,
+  tree: Tree,
   folder: string,
 ): Promise<string[]> {
-  const git = findProgram(runtime, "git");
+  const full = tree.full(folder);
+  const own = locateGit(runtime, full);
+  const outer = own ? undefined : findOuter(runtime, full);
+  const git = own ?? (outer && locateGit(runtime, outer.root));
   if (!git) return [];
-  const cwd = side.full(folder);
-  // Naming the repository lifts git's refusal to read one that another user owns.
-  const named = runtime.lstat(`${cwd}/.git`) ? ["--git-dir=.git"] : [];
-  const { stdout } = await runProgram(runtime, [git, ...GIT_OPTIONS, ...named, "ls-files", "-z"], {
-    cwd,
-    env: PLAIN_GIT,
-  });
-  return stdout.split("\0").slice(0, -1).map((path) => childOf(folder, path));
+  const prefix = outer?.prefix ?? prefixOf(runtime, git, full);
+  const start = prefix === "" ? "" : `${prefix}/`;
+  return indexPaths(runtime, git).filter((path) => path.startsWith(start))
+    .map((path) => childOf(folder, path.slice(start.length)));
+}
+
+/** The stage of a subfolder holds the `.git` itself, with `core.worktree` leading up to the top. */
+function prefixOf(runtime: Runtime, git: GitFolders, folder: string): string {
+  const up = /^\tworktree = ([./]+)$/m.exec(readGitText(runtime, join(git.common, "config")));
+  return (up && below(runtime.os, resolve(git.own, up[1]), folder)) ?? "";
 }
