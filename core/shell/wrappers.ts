@@ -165,10 +165,10 @@ export interface Wrapped {
   readonly line?: string;
 }
 
-/** The name that a program is known by: no folder, no `.exe`, and Windows names in lower case. */
+/** The name that a program is known by: no folder, no `.exe`, and in lower case, as on Windows and macOS. */
 export function programName(word: string): string {
   const name = word.slice(Math.max(word.lastIndexOf("/"), word.lastIndexOf("\\")) + 1);
-  return /.\.(?:exe|cmd|bat)$/i.test(name) ? name.slice(0, -4).toLowerCase() : name;
+  return name.toLowerCase().replace(/(?<=.)\.(?:exe|com|cmd|bat|ps1)$/, "");
 }
 
 const listed = (list: string | undefined, word: string) =>

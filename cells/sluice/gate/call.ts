@@ -1,4 +1,4 @@
-import { type Option, wordSet } from "../../../core/shell/mod.ts";
+import { type Option, programName, wordSet } from "../../../core/shell/mod.ts";
 import { ANY, FETCHED } from "./marks.ts";
 import type { Trace } from "./trace.ts";
 
@@ -22,6 +22,8 @@ export class Call {
   readonly trace: Trace;
   /** The word that named the program. */
   readonly path: string;
+  /** The program's name, in lower case and without folder or `.exe`. */
+  readonly name: string;
   readonly args: readonly string[];
   readonly options: readonly Option[];
   readonly operands: readonly string[];
@@ -35,6 +37,7 @@ export class Call {
   ) {
     this.trace = fields.trace;
     this.path = fields.path;
+    this.name = programName(fields.path);
     this.args = fields.args;
     this.options = fields.options;
     this.operands = fields.operands;

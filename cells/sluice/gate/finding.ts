@@ -35,6 +35,13 @@ export interface Where {
   protect?: readonly string[];
   /** The line runs in a disposable container, so only what leaves the container is held. */
   container?: boolean;
+  /** The line runs in a sandbox that sees only its own processes, so signals are not held. */
+  ownProcesses?: boolean;
+  /**
+   * Folders that a sandbox replaces with its own, such as `/tmp`, so writes there are not held.
+   * If `home` is inside one of them, writes below `home` are still held.
+   */
+  ownFolders?: readonly string[];
 }
 
 /** One reason to hold a line. */
@@ -53,4 +60,21 @@ export interface Finding {
   writes?: string[] | "anywhere";
   /** It would reach a folder of `protect`. */
   protected?: true;
+  /**
+   * The program and verb, such as `git push`, and the host or folder where that matters. Approving
+   * one finding may cover others with the same `category` and `like`. Absent if every such command
+   * needs its own approval, as a forced push does.
+   */
+  like?: string;
+}
+
+/** What the gate learned about a line. */
+export interface Inspection {
+  /** The reasons to hold the line. */
+  findings: Finding[];
+  /**
+   * The programs that the line names, wrappers included: in lower case, without folder or `.exe`.
+   * Empty if the line is unreadable.
+   */
+  programs: string[];
 }

@@ -8,15 +8,16 @@ import {
   type Wrapped,
 } from "../../../core/shell/mod.ts";
 import { Call, type Launch, namesIn } from "./call.ts";
-import { ANY, FETCHED, hasUnknownRoot, linesOf, wordsOf } from "./marks.ts";
+import { ANY, FETCHED, hasUnknownRoot, isMarked, linesOf, wordsOf } from "./marks.ts";
 import { runScript } from "./programs/interpreters.ts";
 import { findProgram } from "./programs/mod.ts";
-import { type Effect, fits, type Judge, type Program } from "./rule.ts";
+import { type Effect, fits, type Judge, type Program, verbOf } from "./rule.ts";
 import { CWD } from "./scope.ts";
 import type { Trace } from "./trace.ts";
 
 const PRIVILEGED = "sudo doas su runuser pkexec run0 gosu su-exec";
 const PACKAGE_RUNNERS = "npx bunx pnpx npm pnpm yarn bun uvx pipx";
+const PACKAGE_OPTIONS = "-p --package --from --spec --with --with-requirements";
 const DRY = "--dry-run --dryrun --help";
 /** Options that name a place to write in nearly every program that has them. */
 const OUTPUT =
@@ -57,11 +58,12 @@ function inFolders(folders: readonly string[], trace: Trace, action: () => strin
 export function invoke(words: readonly string[], input: string, trace: Trace): string {
   if (words.length === 0) return "";
   trace.spend(0.3 + words.length / 16 + input.length / 256);
-  const { commands, privileged } = trace;
+  const { commands, privileged, action } = trace;
   if (!privileged) trace.commands = [...commands, words];
   const output = trace.nested(() => dispatch(words[0], words.slice(1), input, trace));
   trace.commands = commands;
   trace.privileged = privileged;
+  trace.action = action;
   return output;
 }
 
@@ -80,6 +82,8 @@ function dispatch(path: string, args: readonly string[], input: string, trace: T
     return runScript(script, call);
   }
   const name = programName(path);
+  if (!isMarked(name)) trace.programs.add(name);
+  trace.action = name;
   const wrapped = unwrap(name, args);
   if (wrapped) return throughWrapper(name, args, wrapped, input, trace);
 
@@ -115,7 +119,10 @@ function throughWrapper(
   const downloads = verb === "dlx" || namesIn("uvx pipx pnpx").has(name) ||
     (runner && has("-y --yes")) ||
     (name === "uv" && has("--with -w --with-requirements"));
-  if (downloads) trace.hold("install", { why: "downloads a package and runs it" });
+  if (downloads) {
+    const target = options.find((option) => namesIn(PACKAGE_OPTIONS).has(option.name))?.value;
+    trace.hold("install", { why: "downloads a package and runs it", target: target ?? words[0] });
+  }
   if (name === "uv" && /^https?:\/\//.test(words[0])) trace.hold("remote-code");
   if (runner && words.length > 0) words[0] = words[0].replace(/(?<=.)(?:@|==)[^/]*$/, "");
   for (const { name: option, value } of options) {
@@ -208,6 +215,9 @@ function judge(program: Program, call: Call): string | void {
     return judge(program, new Call({ ...call, operands: call.operands.slice(1) }));
   }
   const effect = rule?.[1] ?? "pass";
+  if (rule && effect !== "pass") {
+    call.trace.action = [call.name, ...verbOf(rule[0], call)].join(" ");
+  }
   const asksHelp = !forwards(program, call) && call.args.at(-1) === "-h" &&
     !namesIn(program.valued).has("-h");
   const output = typeof effect === "function" ? effect(call) : undefined;
@@ -225,6 +235,8 @@ function apply(effect: Exclude<Effect, Judge>, { trace }: Call): void {
     case "install":
       trace.hold("install");
       return void trace.write(".", { ifKnown: true });
+    case "signal":
+      return trace.signal();
     case "here":
       return void trace.write(".", { ifKnown: true });
     case "publish":

@@ -4,12 +4,12 @@
  * @module
  */
 import { Unreadable } from "../../../core/shell/mod.ts";
-import type { Finding, Where } from "./finding.ts";
+import type { Finding, Inspection, Where } from "./finding.ts";
 import { withoutMarks } from "./marks.ts";
 import { Trace } from "./trace.ts";
 import { Walker } from "./walk.ts";
 
-export type { Category, Finding, Where } from "./finding.ts";
+export type { Category, Finding, Inspection, Where } from "./finding.ts";
 
 /**
  * Lists the ways in which `command` would reach beyond the workspace. An empty list means that it
@@ -22,6 +22,18 @@ export type { Category, Finding, Where } from "./finding.ts";
  * ```
  */
 export function classify(command: string, where: Where): Finding[] {
+  return inspect(command, where).findings;
+}
+
+/**
+ * Like {@link classify}, but also lists the programs that the line names.
+ *
+ * ```ts
+ * const where = { workspace: "/srv/app", cwd: "/srv/app", home: "/home/me", allowPaths: [] };
+ * inspect("timeout 60 git fetch | tail", where).programs; // ["timeout", "git", "tail"]
+ * ```
+ */
+export function inspect(command: string, where: Where): Inspection {
   const trace = new Trace(where, command.length, (trace) => new Walker(trace));
   try {
     trace.shell.spawn(withoutMarks(command), "");
@@ -30,6 +42,7 @@ export function classify(command: string, where: Where): Finding[] {
     if (!(error instanceof Unreadable || error instanceof RangeError)) throw error;
     const why = error instanceof Unreadable ? error.message : "is too large to follow";
     trace.report.unreadable(command, why);
+    trace.programs.clear();
   }
-  return trace.report.list();
+  return { findings: trace.report.list(), programs: [...trace.programs] };
 }

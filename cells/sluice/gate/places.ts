@@ -79,15 +79,17 @@ export class Places {
 
   /** Whether the resolved `path` is in the workspace. */
   inWorkspace(path: string): boolean {
-    return this.#spellings(this.#where.workspace).some((root) => isWithin(path, root));
+    return this.#contains(this.#where.workspace, path);
   }
 
   /** Whether the resolved `path` may be written without a hold. */
   isWritable(path: string): boolean {
-    return this.inWorkspace(path) || path.includes(TEMP) ||
-      this.#where.allowPaths.some((allowed) =>
-        this.#spellings(allowed).some((root) => isWithin(path, root))
-      );
+    const { allowPaths, ownFolders = [], home } = this.#where;
+    if (this.inWorkspace(path) || path.includes(TEMP)) return true;
+    if (allowPaths.some((folder) => this.#contains(folder, path))) return true;
+    return ownFolders.some((folder) =>
+      this.#contains(folder, path) && !(this.#contains(folder, home) && this.#contains(home, path))
+    );
   }
 
   /** Whether the resolved `path`, or with `tree` anything below it, could be protected. */
@@ -97,6 +99,10 @@ export class Places {
     return this.#where.protect.some((folder) =>
       this.#spellings(folder).some((root) => mayReach(path, root, tree))
     );
+  }
+
+  #contains(folder: string, path: string): boolean {
+    return this.#spellings(folder).some((root) => isWithin(path, root));
   }
 
   #isOnDisk(path: string): boolean {

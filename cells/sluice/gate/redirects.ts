@@ -12,6 +12,8 @@ export function redirected(
 ): string {
   let file: { path: string; append: boolean } | undefined;
   let silenced = false;
+  const outer = trace.action;
+  trace.action = "redirection";
   for (const redirect of redirects) {
     if (redirect.type === "HereDoc") input = expandHereDoc(redirect, trace);
     else if (redirect.type === "HereString") input = `${expandText(redirect.target!, trace)}\n`;
@@ -32,6 +34,7 @@ export function redirected(
       }
     }
   }
+  trace.action = outer;
   const output = action(input);
   if (file) trace.store(file.path, output, file.append);
   return file || silenced ? "" : output;

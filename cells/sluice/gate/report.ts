@@ -1,6 +1,6 @@
 import { parseLine, Unreadable } from "../../../core/shell/mod.ts";
 import type { Category, Finding, Where } from "./finding.ts";
-import { show } from "./marks.ts";
+import { isMarked, show } from "./marks.ts";
 
 /** A remedy is a way to do without the effect. How to allow it is the caller's to say. */
 const WORDING: Record<Category, { why: string; remedy: string }> = {
@@ -39,11 +39,26 @@ const WORDING: Record<Category, { why: string; remedy: string }> = {
 };
 const LEAVES_CONTAINER = new Set<Category>(["publish", "network-write", "unreadable"]);
 const NEEDS_EVERYTHING = new Set<Category>(["privilege", "remote-code", "system", "unreadable"]);
+const ALWAYS_ASKS = new Set<Category>(["privilege", "remote-code", "unreadable"]);
 
 /** What a finding says beyond its category. */
 export interface Reason extends Partial<Pick<Finding, "remedy" | "writes" | "protected">> {
   /** Completes a sentence whose subject is the part of the line. */
   why?: string;
+  /** Narrows the finding's `like` to one host or folder, as in `to example.org`. */
+  target?: string;
+  /** The finding gets no `like`, so that no earlier approval covers it. */
+  alwaysAsk?: boolean;
+}
+
+/** What causes a finding. */
+export interface Cause {
+  /** The source text. */
+  readonly part: string;
+  /** The words of each running command, outermost first, for `allowCommands` to match. */
+  readonly commands: readonly (readonly string[])[];
+  /** The program and verb, if they are known. */
+  readonly action: string | undefined;
 }
 
 /** Collects findings: one for each part of the line and category. */
@@ -56,13 +71,13 @@ export class Report {
     this.#where = where;
   }
 
-  /** `commands` are the words of each command that `allowCommands` could excuse this for. */
-  add(category: Category, source: string, reason: Reason, commands: (readonly string[])[]): void {
+  add(category: Category, reason: Reason, cause: Cause): void {
     if (this.#where.container && !LEAVES_CONTAINER.has(category)) return;
-    const part = show(source);
-    const allowed = !reason.protected && commands.some((words) => this.#allows(words));
+    const part = show(cause.part);
+    const allowed = !reason.protected && cause.commands.some((words) => this.#allows(words));
     const writes = reason.writes ?? (NEEDS_EVERYTHING.has(category) ? "anywhere" : undefined);
     const key = `${category} ${allowed} ${reason.protected} ${part}`;
+    const like = likeOf(category, reason, cause);
     let entry = this.#found.get(key);
     if (!entry) {
       const finding: Finding = {
@@ -73,15 +88,18 @@ export class Report {
       };
       if (allowed) finding.allowed = true;
       if (reason.protected) finding.protected = true;
+      if (like) finding.like = like;
       this.#found.set(key, entry = { finding, paths: new Set() });
     }
+    // One part can do several things, as in a loop. No single `like` then describes it.
+    if (entry.finding.like !== like) delete entry.finding.like;
     if (writes === "anywhere") entry.finding.writes = writes;
     else for (const path of writes ?? []) entry.paths.add(path);
   }
 
   /** Holds the whole line, which no prefix can allow. */
   unreadable(line: string, why: string): void {
-    this.add("unreadable", line, { why: show(why) }, []);
+    this.add("unreadable", { why: show(why) }, { part: line, commands: [], action: undefined });
   }
 
   /** The findings, in the order that the line would cause them. */
@@ -97,6 +115,13 @@ export class Report {
       prefix.length > 0 && prefix.every((word, index) => word === words[index])
     );
   }
+}
+
+function likeOf(category: Category, reason: Reason, { action }: Cause): string | undefined {
+  if (!action || reason.alwaysAsk || reason.protected || ALWAYS_ASKS.has(category)) return;
+  const like = reason.target ? `${action} ${reason.target}` : action;
+  // Two different commands must never share a `like` because it was shortened or partly unknown.
+  return !isMarked(like) && show(like) === like ? like : undefined;
 }
 
 /** A prefix that is not one plain command has no words, and allows nothing. */

@@ -1,7 +1,7 @@
 /** The form in which the gate knows programs. */
 import type { Call } from "./call.ts";
 import type { Category } from "./finding.ts";
-import { hasUnknownRoot } from "./marks.ts";
+import { hasUnknownRoot, isUnknown } from "./marks.ts";
 import type { Reach } from "./trace.ts";
 
 /** Judges a call in code. It may return what is known of the call's output. */
@@ -12,12 +12,14 @@ export type Judge = (call: Call) => string | void;
  * - a category, where `install` is into the project and `global-install` anywhere else;
  * - the path of a file that it writes, such as `~/.npmrc`;
  * - `here`, for writing in its current folder;
+ * - `signal`, for signalling processes that the line did not start;
  * - `pass`, or a function.
  */
 export type Effect =
   | Category
   | "global-install"
   | "here"
+  | "signal"
   | "pass"
   | `${"~" | "/"}${string}`
   | Judge;
@@ -89,14 +91,26 @@ export function runs(start: number): Judge {
   return ({ args, operands, run }) => run(args.slice(args.indexOf(operands[start])));
 }
 
-type Test = (call: Call) => boolean;
-const COMPILED = new Map<string, Test>();
+/** Tests a call, and adds the words that make up its verb to `verb`. */
+type Matcher = (call: Call, verb?: string[]) => boolean;
+const MATCHERS = new Map<string, Matcher>();
 
-/** Whether `call` fits a rule's pattern. */
+function matcherOf(pattern: string): Matcher {
+  let matcher = MATCHERS.get(pattern);
+  if (!matcher) MATCHERS.set(pattern, matcher = compile(pattern));
+  return matcher;
+}
+
+/** Whether `call` matches a rule's pattern. */
 export function fits(pattern: string, call: Call): boolean {
-  let test = COMPILED.get(pattern);
-  if (!test) COMPILED.set(pattern, test = compile(pattern));
-  return test(call);
+  return matcherOf(pattern)(call);
+}
+
+/** The subcommands and options by which `call` matches `pattern`, such as `install -g`. */
+export function verbOf(pattern: string, call: Call): string[] {
+  const verb: string[] = [];
+  matcherOf(pattern)(call, verb);
+  return verb;
 }
 
 /** Tests a word against `a|b*|*c`. Regular expressions would cost a cold start milliseconds. */
@@ -118,27 +132,33 @@ function fitsGlob(pieces: readonly string[], text: string): boolean {
   return text.slice(at).endsWith(pieces.at(-1)!);
 }
 
-function compile(pattern: string): Test {
+const isSubcommand = (operand: string) => /^[a-z][\w:-]*$/.test(operand) || isUnknown(operand);
+
+function compile(pattern: string): Matcher {
   const words = pattern.split(" ").filter(Boolean).map((word) => {
     const negated = word[0] === "!";
     const choices = word.slice(negated ? 1 : 0);
     return { word, negated, option: choices[0] === "-", matches: oneOf(choices) };
   });
-  return ({ options, operands }) => {
+  return ({ options, operands }, verb) => {
     let at = 0, skipping = false;
     for (const { word, negated, option, matches } of words) {
       if (option) {
-        const given = options.some(({ name, value }) =>
+        const given = options.find(({ name, value }) =>
           matches(name) || (value !== undefined && matches(`${name}=${value}`))
         );
-        if (given === negated) return false;
+        if ((given !== undefined) === negated) return false;
+        if (given) verb?.push(matches(given.name) ? given.name : `${given.name}=${given.value}`);
       } else if (word === "...") skipping = true;
       else if (word === "$") {
         if (at < operands.length) return false;
       } else {
+        const from = at;
         while (skipping && at < operands.length && !matches(operands[at])) at++;
         if (at >= operands.length || matches(operands[at++]) === negated) return false;
         skipping = false;
+        verb?.push(...operands.slice(from, at - 1).filter(isSubcommand));
+        if (word !== "*" || isSubcommand(operands[at - 1])) verb?.push(operands[at - 1]);
       }
     }
     return true;

@@ -2,7 +2,7 @@ import { MAX_NESTING, type Syntax, tooDeep, Unreadable } from "../../../core/she
 import type { Category, Where } from "./finding.ts";
 import { isLoopback } from "./hosts.ts";
 import { ANY, isUnknown, show } from "./marks.ts";
-import { absolute, collapse, fixedPrefix } from "./paths.ts";
+import { absolute, collapse, fixedPrefix, parentOf } from "./paths.ts";
 import { isStream, MAX_PATH, Places } from "./places.ts";
 import { type Reason, Report } from "./report.ts";
 import { Scope } from "./scope.ts";
@@ -14,6 +14,7 @@ const UNKNOWN_TARGET: Reason = {
   why: "writes to a path that cannot be worked out from the line",
   remedy: "Spell the path out, or set its variable in the same line.",
   writes: "anywhere",
+  alwaysAsk: true,
 };
 
 /** How much of a path a write touches. */
@@ -49,6 +50,10 @@ export class Trace {
   part = "";
   /** The commands now running, outermost first, that `allowCommands` is matched against. */
   commands: (readonly string[])[] = [];
+  /** The program and verb now running. Undefined if they do not tell what it does, as in inline code. */
+  action: string | undefined;
+  /** The names of the programs met so far. */
+  readonly programs = new Set<string>();
   /** Under `sudo`, a prefix must name `sudo` to allow anything. */
   privileged = false;
   /** The variables that the running function has made local. */
@@ -84,7 +89,13 @@ export class Trace {
 
   hold(category: Category, reason: Reason = {}): void {
     this.spend(2);
-    this.report.add(category, this.part, reason, this.commands);
+    this.report.add(category, reason, this);
+  }
+
+  /** Judges a signal to a process that the line did not start. */
+  signal(): void {
+    if (this.where.ownProcesses) return;
+    this.hold("system", { why: "signals a process that this line did not start" });
   }
 
   /** Where `path` leads from the current folder. */
@@ -102,7 +113,9 @@ export class Trace {
     const socket = /^\/dev\/(?:tcp|udp)\/([^/]*)/.exec(path);
     if (socket) {
       const isRemote = !isLoopback(socket[1]);
-      if (isRemote) this.hold("network-write", { why: `sends to ${show(socket[1])}` });
+      if (isRemote) {
+        this.hold("network-write", { why: `sends to ${show(socket[1])}`, alwaysAsk: true });
+      }
       return isRemote;
     }
     const target = this.locate(path, reach.entry);
@@ -112,7 +125,8 @@ export class Trace {
     if (isUnknown(target)) this.hold("outside-write", UNKNOWN_TARGET);
     else {
       const why = `writes to ${show(target)}, outside the workspace`;
-      this.hold("outside-write", { why, writes: [fixedPrefix(target)] });
+      const folder = fixedPrefix(reach.tree ? target : parentOf(target));
+      this.hold("outside-write", { why, writes: [fixedPrefix(target)], target: `in ${folder}` });
     }
     return true;
   }

@@ -205,6 +205,7 @@ export function judgeCode(
 ): void {
   const { trace } = call;
   const before = trace.scope.variables;
+  trace.action = undefined;
   const source = new Source(code, language, trace, args);
   const { skeleton } = source;
   if (source.shows("another home")) trace.scope.set("HOME", [ANY]);

@@ -47,7 +47,8 @@ export const CONTAINERS: Family = {
       [`${LOOKS}|scout|sbom|completion`, "pass", "docker logs web"],
       [`${GROUPS} ${LOOKS}|imagetools`, "pass", "docker compose -f dev.yml ps"],
       [`${GROUPS} $`, "pass", "docker compose"],
-      ["*", "system", "docker compose up -d"],
+      [`${GROUPS} *`, "system", "docker compose up -d"],
+      ["*", "system", "docker stop web"],
     ],
   },
   "skopeo crane oras regctl cosign": {

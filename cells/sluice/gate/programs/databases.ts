@@ -1,6 +1,6 @@
 /** Database clients. A server on this machine may be changed, and any may be read. */
 import type { Call } from "../call.ts";
-import { isLoopback } from "../hosts.ts";
+import { hostOf, isLoopback } from "../hosts.ts";
 import { isUnknown } from "../marks.ts";
 import { type Family, type Judge, type Program, writes } from "../rule.ts";
 
@@ -18,7 +18,10 @@ function serverOf(call: Call, variable?: string): string {
 
 function changes(call: Call, server: string): void {
   if (!isLoopback(server)) {
-    call.trace.hold("network-write", { why: "changes a database on another machine" });
+    call.trace.hold("network-write", {
+      why: "changes a database on another machine",
+      target: `on ${hostOf(server)}`,
+    });
   }
 }
 

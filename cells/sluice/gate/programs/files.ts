@@ -101,7 +101,7 @@ function link(call: Call): void {
 
 const remove: Judge = (call) => {
   const { trace } = call;
-  const tree = call.has("-r -R --recursive") || !/(?:^|\/)(?:rm|unlink|rmdir)$/.test(call.path);
+  const tree = call.has("-r -R --recursive") || !/^(?:g?rm|unlink|rmdir)$/.test(call.name);
   for (const path of call.operands) {
     trace.write(path, { entry: true, tree });
     if (trace.places.mayHaveLinks) trace.places.unlink(trace.locate(path, true));

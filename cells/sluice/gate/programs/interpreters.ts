@@ -1,5 +1,5 @@
 /** Shells and interpreters: what matters is the code that they are given. */
-import { programName, shellInput } from "../../../../core/shell/mod.ts";
+import { shellInput } from "../../../../core/shell/mod.ts";
 import type { Call } from "../call.ts";
 import { judgeCode, type Language } from "../code/judge.ts";
 import { ANY, FETCHED, isUnknown } from "../marks.ts";
@@ -17,7 +17,7 @@ function isReadable({ trace }: Call, code: string): boolean {
 
 const shell: Judge = (call) => {
   const { args, trace } = call;
-  const given = shellInput(programName(call.path), args) ?? shellInput("sh", args)!;
+  const given = shellInput(call.name, args) ?? shellInput("sh", args)!;
   if (given.from === "nowhere") return;
   const rest = args.slice(given.index + 1);
   const code = given.from === "line"
@@ -177,7 +177,7 @@ export const INTERPRETERS: Family = {
     dry: "-v --version -l -m -i -S",
     rules: [["", php, `${FETCH} php -- --quiet`]],
   },
-  "Rscript R julia lua luajit osascript": {
+  "rscript r julia lua luajit osascript": {
     valued: "-e",
     rules: [
       ["CMD INSTALL", "global-install", "R CMD INSTALL ."],

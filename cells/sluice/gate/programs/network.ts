@@ -15,7 +15,7 @@ function send({ trace }: Call, addresses: readonly string[]): void {
   const host = isUnknown(hostOf(remote))
     ? "a host that the line does not name"
     : show(hostOf(remote));
-  trace.hold("network-write", { why: `sends a change to ${host}` });
+  trace.hold("network-write", { why: `sends a change to ${host}`, target: `to ${hostOf(remote)}` });
 }
 
 /** Saves a download to each of `files`, and returns what is printed. */
@@ -96,6 +96,7 @@ const remoteCopy: Judge = (call) => {
   if (isRemote(destination) || (removes && sources.some(isRemote))) {
     call.trace.hold("network-write", {
       why: "copies files to, or removes them from, another machine",
+      target: `to ${hostOf([destination, ...sources].find(isRemote)!)}`,
     });
   }
   if (!isRemote(destination)) {
@@ -106,6 +107,11 @@ const remoteCopy: Judge = (call) => {
   if (removes) {
     for (const path of sources) if (!isRemote(path)) call.trace.write(path, { tree: true });
   }
+};
+
+const ssh: Judge = ({ name, operands, trace }) => {
+  trace.action = name;
+  trace.hold("network-write", { target: `to ${hostOf(operands[0])}` });
 };
 
 const socket: Judge = (call) => {
@@ -178,7 +184,7 @@ export const NETWORK: Family = {
     valued: "-b -c -D -E -e -F -i -J -L -l -m -O -o -p -Q -R -S -W -w -M",
     stop: true,
     dry: "-G -V -Q",
-    rules: [["*", "network-write", "ssh web1 uptime"]],
+    rules: [["*", ssh, "ssh web1 uptime"]],
   },
   "sftp ftp lftp ssh-copy-id pssh parallel-ssh pdsh ncftpput smbclient": {
     dry: "--version",

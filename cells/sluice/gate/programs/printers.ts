@@ -64,7 +64,7 @@ function searched(call: Call): string {
   if (call.has("-c --count")) return lines([NAME]);
   if (call.has("-q --quiet")) return "";
   const lists = call.has("-l -L --files --files-with-matches --files-without-match");
-  const recurses = call.has("-r -R --recursive") || (!/grep$/.test(call.path) && !call.input);
+  const recurses = call.has("-r -R --recursive") || (!/grep$/.test(call.name) && !call.input);
   if (lists || (recurses && !call.has("-h -o --no-filename"))) return found(files);
   const text = call.read(files);
   const only = call.has("-o --only-matching");

@@ -15,8 +15,7 @@ const kill: Judge = ({ args, trace }) => {
   // Process 0 is the line's own group.
   const isOwn = (target: string) =>
     target[0] === "%" || target === "0" || target.replace(/^-/, "").trim() === JOB;
-  if (targets.every(isOwn)) return;
-  trace.hold("system", { why: "signals a process that this line did not start" });
+  if (!targets.every(isOwn)) trace.signal();
 };
 
 const tmuxLine: Judge = (call) => {
@@ -146,12 +145,14 @@ export const SYSTEM: Family = {
   "softwareupdate xcode-select": { rules: [installs("-i|--install", "xcode-select --install")] },
 
   kill: { exact: true, rules: [["", kill, "kill -9 4242"]] },
-  "pkill killall killall5 taskkill skill kill-port fkill": {
+  "pkill killall killall5 skill kill-port killport fkill tree-kill": {
     dry: "-0 -l --list --version -V",
     valued: "-P --parent",
     // `pkill -P $$` and `pkill -P $!` end the line's own children.
-    rules: [[`-P=${JOB}`, "pass", "pkill -P $$"], ["", "system", "pkill node"]],
+    rules: [[`-P=${JOB}`, "pass", "pkill -P $$"], ["", "signal", "pkill node"]],
   },
+  // From WSL, these reach the processes of Windows, which no sandbox hides.
+  "taskkill tskill": always("taskkill /im node.exe /f"),
   pgrep: {
     exact: true,
     valued: "-P --parent",
@@ -162,7 +163,7 @@ export const SYSTEM: Family = {
     valued: "-o -p --pid --ppid",
     prints: (call) => call.value("-p --pid --ppid") === JOB ? lines([JOB]) : call.opaque,
   },
-  fuser: when("-k|--kill", "fuser -k 8080/tcp"),
+  fuser: { rules: [["-k|--kill", "signal", "fuser -k 8080/tcp"]] },
   systemctl: when(
     "!status|show*|cat|list-*|is-*|get-*|help",
     "systemctl restart nginx",

@@ -1,6 +1,6 @@
 /** Git, its kin, and the clients of the sites that host repositories. */
 import type { Call } from "../call.ts";
-import { ANY, BELOW, FETCHED } from "../marks.ts";
+import { ANY, BELOW, FETCHED, isUnknown } from "../marks.ts";
 import { type Family, type Judge, runs, writes } from "../rule.ts";
 import { lines } from "./printers.ts";
 
@@ -29,12 +29,24 @@ const configure: Judge = (call) => {
   else trace.write(trace.scope.exported("GIT_CONFIG_GLOBAL") ?? trace.withHome("~/.gitconfig"));
 };
 
+/** Whether a push could overwrite or delete commits on the remote. */
+function mayForce({ args, options, operands }: Call): boolean {
+  // git accepts any unambiguous start of a long option.
+  const forces = /^(?:-[fd]|--(?:for|mi|de|pru).*)$/;
+  const configuresPush = args.some((arg) => /^remote\..*\.(?:push|mirror)\b/i.test(arg));
+  return configuresPush || options.some(({ name }) => forces.test(name)) ||
+    operands.some((operand) => /^[+:]/.test(operand) || isUnknown(operand));
+}
+
 /** A push to a repository in a folder that may be written is only a write. */
-const push: Judge = ({ operands: [, remote = ""], trace }) => {
+const push: Judge = (call) => {
+  const { operands: [, remote = ""], trace } = call;
   const local = /^\.{0,2}(?:\/|$)/.test(remote) && remote !== "";
   if (local && trace.places.isWritable(trace.locate(remote))) trace.write(remote, { tree: true });
-  else trace.hold("publish");
+  else trace.hold("publish", { alwaysAsk: mayForce(call) });
 };
+
+const publishes: Judge = (call) => call.trace.hold("publish", { alwaysAsk: mayForce(call) });
 
 const foreach: Judge = ({ args, trace }) => {
   const line = args.slice(args.indexOf("foreach") + 1).join(" ");
@@ -65,7 +77,9 @@ function isMutation(call: Call): boolean {
 }
 
 const api: Judge = (call) => {
-  if (isMutation(call)) call.trace.hold("network-write");
+  if (isMutation(call)) {
+    call.trace.hold("network-write", { target: call.value("-X --method")?.toUpperCase() });
+  }
   return lines([FETCHED]);
 };
 
@@ -85,7 +99,8 @@ export const VERSION_CONTROL: Family = {
     rules: [
       ["push -n|-h", "pass", "git push -n origin main"],
       ["push", push, "git push --tags"],
-      ["send-pack|send-email|imap-send|review", "publish", "git send-email fix.patch"],
+      ["send-pack", push, "git send-pack origin main"],
+      ["send-email|imap-send|review", "publish", "git send-email fix.patch"],
       ["town sync|propose|ship", "publish", "git town ship"],
       [
         "subtree|lfs|svn|p4 push|dcommit|submit",
@@ -140,7 +155,7 @@ export const VERSION_CONTROL: Family = {
   "hg sl": {
     directory: "-R --repository --cwd",
     rules: [
-      ["push", "publish", "hg push"],
+      ["push", publishes, "hg push"],
       ["clone", makesFolder(2), "hg clone https://example.org/lib ~/lib"],
       ["commit|ci|update|up|pull|revert|add|remove|purge", "here", "hg -R ../lib pull"],
     ],
@@ -151,7 +166,7 @@ export const VERSION_CONTROL: Family = {
       ["checkout|co|export", makesFolder(2), "svn co https://example.org/lib ~/lib"],
     ],
   },
-  jj: { rules: [["git push", "publish", "jj git push"]] },
+  jj: { rules: [["git push", publishes, "jj git push"]] },
   "gt ghstack spr": { rules: [["submit|land|ss", "publish", "gt submit --stack"]] },
   "gh glab hub tea": {
     valued:
