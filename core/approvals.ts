@@ -16,6 +16,8 @@ export interface ApprovalRequest {
   readonly title: string;
   /** The whole command or the changes, safe to print. */
   readonly detail: string;
+  /** The parts that can be granted separately. For an apply or a discard, each is a `ShownChange`. */
+  readonly parts?: readonly { readonly id: string }[];
   /** When no answer becomes a no, in milliseconds since the epoch. */
   readonly expiresAt: number;
 }
@@ -32,7 +34,10 @@ export type Approver = (
 /** The requests that wait for a person. */
 export class Approvals {
   #approver?: Approver;
-  #waiting = new Map<string, { request: ApprovalRequest; answer(granted: boolean): void }>();
+  #waiting = new Map<
+    string,
+    { request: ApprovalRequest; answer(granted: boolean | readonly string[]): void }
+  >();
 
   /** Takes the approver for calls that bring none. */
   constructor(approver?: Approver) {
@@ -44,7 +49,15 @@ export class Approvals {
     call: ToolCall,
     question: { title: string; detail: string; seconds: number },
   ): Promise<void> {
-    const { title, detail, seconds } = question;
+    await this.requireSome(call, { ...question, parts: undefined });
+  }
+
+  /** Like `require`, but the person may grant only some `parts`. It then resolves to their ids. */
+  async requireSome(
+    call: ToolCall,
+    question: { title: string; detail: string; seconds: number; parts?: ApprovalRequest["parts"] },
+  ): Promise<readonly string[] | undefined> {
+    const { title, detail, seconds, parts } = question;
     const id = randomName(6);
     const request = {
       id,
@@ -52,11 +65,12 @@ export class Approvals {
       tool: call.name,
       title,
       detail,
+      ...parts && { parts },
       expiresAt: Date.now() + seconds * 1000,
     };
     const over = new AbortController();
     let refusal = "The operator said no";
-    const answered = new Promise<boolean>((answer) => {
+    const answered = new Promise<boolean | readonly string[]>((answer) => {
       this.#waiting.set(id, { request, answer });
       const ask = async () => {
         const granted = await (call.approve ?? this.#approver)?.(request, { signal: over.signal });
@@ -74,7 +88,7 @@ export class Approvals {
     this.#waiting.delete(id);
     over.abort();
     stopIfAborted(call.signal);
-    if (granted) return;
+    if (granted) return granted === true ? undefined : granted;
     const reason = granted === false
       ? refusal
       : `The operator did not answer in ${count(seconds, "second")}`;
@@ -86,22 +100,31 @@ export class Approvals {
     return Array.from(this.#waiting.values(), ({ request }) => request);
   }
 
-  /** Answers one. Throws a `refused` error when it is no longer waiting. */
-  answer(id: string, granted: boolean): ApprovalRequest {
+  /** Answers one: yes, no, or the ids of the parts to grant. Throws a `refused` error when it is no longer waiting. */
+  answer(id: string, granted: boolean | readonly string[]): ApprovalRequest {
     const waiting = this.#waiting.get(id);
     if (!waiting) {
       throw new WeirError("refused", `No request ${quoted(id)} is waiting. It may have expired.`);
     }
+    if (typeof granted === "object") checkParts(waiting.request, granted);
     this.#waiting.delete(id);
     waiting.answer(granted);
     return waiting.request;
   }
 }
 
+function checkParts({ id, parts = [] }: ApprovalRequest, granted: readonly string[]): void {
+  const known = new Set(parts.map((part) => part.id));
+  const unknown = granted.length === 0 ? "" : granted.find((part) => !known.has(part));
+  if (unknown === undefined) return;
+  throw new WeirError("usage", `Request ${quoted(id)} has no part ${quoted(unknown)}.`);
+}
+
 export function approveCommand(approvals: Approvals): SlashCommand {
   return {
     name: "approve",
-    summary: "[ID [--deny]]: list what waits for your approval, or answer one request",
+    summary:
+      "[ID [--deny | --only PART…]]: list what waits for your approval, or answer one request",
     run(args) {
       const words = args.split(/\s+/).filter(Boolean);
       if (words.length === 0) {
@@ -110,8 +133,16 @@ export function approveCommand(approvals: Approvals): SlashCommand {
         const text = shown.join("\n\n");
         return { text: text || "Nothing is waiting for approval.", data: { requests } };
       }
+      if (words[1] === "--only") {
+        const only = [...new Set(words.slice(2))];
+        const { id, title, parts = [] } = approvals.answer(words[0], only);
+        const text = `Approved ${only.length} of ${parts.length}: ${title}`;
+        return { text, data: { id, granted: true, only } };
+      }
       const ids = words.filter((word) => word !== "--deny");
-      if (ids.length !== 1) throw new WeirError("usage", "Usage: /approve [ID [--deny]]");
+      if (ids.length !== 1) {
+        throw new WeirError("usage", "Usage: /approve [ID [--deny | --only PART…]]");
+      }
       const granted = !words.includes("--deny");
       const { id, title } = approvals.answer(ids[0], granted);
       return { text: `${granted ? "Approved" : "Denied"}: ${title}`, data: { id, granted } };

@@ -6,8 +6,8 @@ import { test } from "../support/testing.js";
 async function guarded(approve) {
   const launch = plainTool("launch", async (input, call) => {
     const question = { title: "Launch?", detail: "all of it", seconds: input?.seconds ?? 60 };
-    await weir.approvals.require(call, question);
-    return "launched";
+    const only = await weir.approvals.requireSome(call, { ...question, parts: input?.parts });
+    return only ? `launched ${only}` : "launched";
   });
   const weir = await bareWeir({ tools: [launch], approve });
   return weir;
@@ -45,6 +45,17 @@ test("/approve --deny refuses, and tells the approver to stop asking", async () 
   await weir.command(`/approve ${weir.approvals.list()[0].id} --deny`);
   assertMatch((await call).text, /The operator said no/);
   assert(asking.aborted);
+});
+
+test("/approve --only grants some parts, and a wrong part leaves the request waiting", async () => {
+  await using weir = await guarded();
+  const call = weir.call("launch", { parts: [{ id: "a" }, { id: "b" }, { id: "c" }] });
+  const [{ id }] = weir.approvals.list();
+  for (const only of ["a z", ""]) {
+    assertMatch((await weir.command(`/approve ${id} --only ${only}`)).text, /has no part/);
+  }
+  assertEquals((await weir.command(`/approve ${id} --only a c`)).text, "Approved 2 of 3: Launch?");
+  assertEquals((await call).text, "launched a,c");
 });
 
 test("no answer means no, and a cancelled call withdraws its request", async () => {
