@@ -5,6 +5,14 @@ export const ENDING_SIGNALS = { SIGHUP: 1, SIGINT: 2, SIGTERM: 15 } as const;
 
 export type EndingSignal = keyof typeof ENDING_SIGNALS;
 
+/** How a program is run on this process's terminal. */
+export interface AttachOptions extends SpawnOptions {
+  /** Hangs the program up. */
+  signal: AbortSignal;
+  /** Its standard input, in place of the terminal. It need not read all of it. */
+  input?: Uint8Array;
+}
+
 /** What a program, and never a library, may ask of its own process and terminal. */
 export interface Host {
   /** The arguments after the script. */
@@ -22,14 +30,18 @@ export interface Host {
   isTerminal(stream: Stream | "stdin"): boolean;
   /** The terminal's width. */
   columns(): number | undefined;
+  /** The terminal's height. */
+  rows(): number | undefined;
+  /** Calls back whenever the terminal changes size, until the returned function is called. */
+  onResize(handler: () => void): () => void;
   /** Resolves once the reader has taken the bytes. Rejects with `EPIPE` when it has gone. */
   write(stream: Stream, bytes: Uint8Array): Promise<void>;
   /** Hands over each key as it is pressed, Ctrl-C too, until the returned function is called. No bytes mean the end. */
   readKeys(onKeys: (bytes?: Uint8Array) => void): () => void;
   /** Takes the place of the default, which ends the process. */
   onSignal(handler: (signal: EndingSignal) => void): void;
-  /** Runs a program on this process's terminal. The signal hangs it up. */
-  attach(argv: readonly string[], options: SpawnOptions & { signal: AbortSignal }): Promise<Exit>;
+  /** Runs a program on this process's terminal. */
+  attach(argv: readonly string[], options: AttachOptions): Promise<Exit>;
   exit(status: number): never;
 }
 

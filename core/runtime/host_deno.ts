@@ -17,6 +17,20 @@ function hasFlag(flag: string, isInstalled: (program: string) => boolean): boole
   );
 }
 
+function terminalSize(): { columns: number; rows: number } | undefined {
+  const attached = [Deno.stdin, Deno.stdout, Deno.stderr].some((stream) => stream.isTerminal());
+  return attached ? Deno.consoleSize() : undefined;
+}
+
+/** A read cannot be cancelled, so one that its reader left behind goes to the next reader. */
+let nextInput: Promise<Uint8Array | undefined> | undefined;
+
+async function readInput(): Promise<Uint8Array | undefined> {
+  const buffer = new Uint8Array(1024);
+  const length = await Deno.stdin.read(buffer).catch(() => null);
+  return length ? buffer.subarray(0, length) : undefined;
+}
+
 export const host: Host = {
   args: Deno.args,
   version: `Deno ${Deno.version.deno}`,
@@ -34,9 +48,11 @@ export const host: Host = {
     return isGranted({ name: "env", variable: name }) ? Deno.env.get(name) : undefined;
   },
   isTerminal: (stream) => Deno[stream].isTerminal(),
-  columns() {
-    const attached = [Deno.stdin, Deno.stdout, Deno.stderr].some((stream) => stream.isTerminal());
-    return attached && Deno.consoleSize().columns || undefined;
+  columns: () => terminalSize()?.columns || undefined,
+  rows: () => terminalSize()?.rows || undefined,
+  onResize(handler) {
+    Deno.addSignalListener("SIGWINCH", handler);
+    return () => Deno.removeSignalListener("SIGWINCH", handler);
   },
   async write(stream, bytes) {
     for (let sent = 0; sent < bytes.length;) sent += await Deno[stream].write(bytes.subarray(sent));
@@ -45,9 +61,14 @@ export const host: Host = {
     let reading = true;
     Deno.stdin.setRaw(true);
     (async () => {
-      const buffer = new Uint8Array(1024);
-      for (let got; reading && (got = await Deno.stdin.read(buffer));) onKeys(buffer.slice(0, got));
-    })().catch(() => {}).then(() => onKeys());
+      while (reading) {
+        const bytes = await (nextInput ??= readInput());
+        if (!reading) return;
+        nextInput = undefined;
+        onKeys(bytes);
+        if (!bytes) return;
+      }
+    })();
     return () => {
       reading = false;
       try {
@@ -63,10 +84,15 @@ export const host: Host = {
       Deno.addSignalListener(signal, () => handler(signal));
     }
   },
-  async attach(argv, { cwd, env, signal }) {
+  async attach(argv, { cwd, env, signal, input }) {
     const { environmentWith } = await import("./deno.ts");
-    const child = new Deno.Command(argv[0], { args: argv.slice(1), cwd, ...environmentWith(env) })
-      .spawn();
+    const child = new Deno.Command(argv[0], {
+      args: argv.slice(1),
+      cwd,
+      stdin: input ? "piped" : "inherit",
+      ...environmentWith(env),
+    }).spawn();
+    if (input) new Blob([input.slice()]).stream().pipeTo(child.stdin).catch(() => {});
     const hangUp = () => child.kill(windows ? "SIGTERM" : "SIGHUP");
     signal.addEventListener("abort", hangUp);
     const status = await child.status.finally(() => signal.removeEventListener("abort", hangUp));

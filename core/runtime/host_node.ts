@@ -24,6 +24,11 @@ export const host: Host = {
   preference: (name) => process.env[name],
   isTerminal: (stream) => isatty(DESCRIPTORS[stream]),
   columns: () => process.stdout.columns || process.stderr.columns || undefined,
+  rows: () => process.stdout.rows || process.stderr.rows || undefined,
+  onResize(handler) {
+    process.stdout.on("resize", handler);
+    return () => void process.stdout.off("resize", handler);
+  },
   write: (stream, bytes) =>
     new Promise((resolve, reject) => {
       // A failed write also comes as an event, which would end the process if nothing listened.
@@ -36,20 +41,23 @@ export const host: Host = {
     }),
   readKeys(onKeys) {
     const end = () => onKeys();
-    process.stdin.on("error", end).setRawMode(true).on("data", onKeys).on("end", end);
-    return () => void process.stdin.off("data", onKeys).setRawMode(false).pause();
+    process.stdin.on("error", end).setRawMode(true).on("data", onKeys).on("end", end).resume();
+    return () => {
+      process.stdin.off("data", onKeys).off("end", end).setRawMode(false).pause().off("error", end);
+    };
   },
   onSignal(handler) {
     for (const signal of Object.keys(ENDING_SIGNALS) as EndingSignal[]) {
       process.on(signal, () => handler(signal));
     }
   },
-  async attach(argv, { cwd, env, signal }) {
+  async attach(argv, { cwd, env, signal, input }) {
     const child = spawn(argv[0], argv.slice(1), {
       cwd,
       env: { ...process.env, ...env },
-      stdio: "inherit",
+      stdio: [input ? "pipe" : "inherit", "inherit", "inherit"],
     });
+    child.stdin?.on("error", () => {}).end(input);
     const exited = exitOf(child);
     await once(child, "spawn");
     const hangUp = () => child.kill(process.platform === "win32" ? "SIGTERM" : "SIGHUP");
