@@ -40,12 +40,13 @@ export async function catchUp(
   return jobOf(later).running ? { ...later, text: output + later.text } : later;
 }
 
-/** Without this, a model cannot tell a slow job from one that waits for the person, and cannot tell them. */
-export function waitingNote(weir: Weir, result: Result): string {
+/** Says what a running job may be waiting for: the person, or the lock that `lockWait` describes. */
+export function waitingNote(weir: Weir, result: Result, lockWait?: string): string {
   if (!jobOf(result).running) return "";
   const unmentioned = weir.approvals.list().filter(({ id }) => !result.text.includes(id));
   const lines = unmentioned.map(({ id, title }) =>
     `\nThe operator has yet to answer, for instance with "weir approve ${id}": ${title}`
   );
+  if (lockWait) lines.push(`\n${lockWait}`);
   return lines.join("");
 }

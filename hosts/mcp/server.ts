@@ -1,8 +1,11 @@
+import process from "node:process";
 import {
   type CallToolResult,
   CLIENT_CAPABILITIES_META_KEY,
   inputRequired,
   McpServer,
+  ProtocolError,
+  ProtocolErrorCode,
   type ServerContext,
   type Tool as McpTool,
 } from "@modelcontextprotocol/server";
@@ -10,7 +13,7 @@ import { serveStdio, StdioServerTransport } from "@modelcontextprotocol/server/s
 import type { Approver } from "../../core/approvals.ts";
 import { messageOf } from "../../core/errors.ts";
 import { clip } from "../../core/process/text_window.ts";
-import { MODEL_LIMIT, randomName, shorten } from "../../core/text.ts";
+import { formatBytes, MODEL_LIMIT, randomName, shorten } from "../../core/text.ts";
 import { unlessAborted } from "../../core/wait.ts";
 import type { Weir } from "../../core/weir.ts";
 import { VERSION } from "../version.ts";
@@ -20,6 +23,7 @@ import { instructionsFor } from "./guide.ts";
 import { callInTime, catchUp, waitingNote } from "./in_time.ts";
 import { progressFor } from "./progress.ts";
 import type { McpSettings } from "./settings.ts";
+import { limitMessages, MESSAGE_LIMIT } from "./size_limit.ts";
 
 export interface ServeOptions extends McpSettings {
   /** Ends the connection. */
@@ -35,18 +39,29 @@ const MOST_PARKED = 100;
 export async function serve(weir: Weir, options: ServeOptions): Promise<void> {
   let onClose: () => void;
   const closed = new Promise<void>((resolve) => onClose = resolve);
+  const input = limitMessages(({ bytes, requestId }) => {
+    const [size, limit] = [bytes, MESSAGE_LIMIT].map(formatBytes);
+    const message =
+      `Cannot take a message of ${size}: the limit is ${limit}. Nothing was done. Send it in smaller parts.`;
+    options.log(message);
+    if (requestId === undefined) return;
+    const error = { code: ProtocolErrorCode.InvalidRequest, message };
+    transport.send({ jsonrpc: "2.0", id: requestId, error }).catch(() => {});
+  });
+  process.stdin.on("error", () => input.end()).pipe(input);
   // serveStdio takes the transport's `onclose` for itself.
   const transport = new class extends StdioServerTransport {
     override close() {
       return super.close().finally(onClose);
     }
-  }();
+  }(input, process.stdout, { maxBufferSize: Infinity });
   const connection = serveStdio(({ era }) => createServer(weir, era, options), {
     transport,
     onerror: (error) => options.log(shorten(messageOf(error), 300)),
   });
   await unlessAborted(closed, options.signal);
   await connection.close();
+  process.stdin.unpipe(input);
 }
 
 function createServer(weir: Weir, era: "legacy" | "modern", options: ServeOptions): McpServer {
@@ -80,6 +95,10 @@ function createServer(weir: Weir, era: "legacy" | "modern", options: ServeOption
 
   server.setRequestHandler("tools/list", () => ({ tools: tools as McpTool[] }));
   server.setRequestHandler("tools/call", async ({ params }, context) => {
+    if (!tools.some(({ name }) => name === params.name)) {
+      const { text } = await weir.call(params.name);
+      throw new ProtocolError(ProtocolErrorCode.InvalidParams, text);
+    }
     const { signal, inputResponses } = context.mcpReq;
     const state = context.mcpReq.requestState<string>();
     const flight = state === undefined
@@ -90,7 +109,12 @@ function createServer(weir: Weir, era: "legacy" | "modern", options: ServeOption
 
     const leg = { signal, ...progressFor(context) };
     const resumed = performance.now();
-    let next = await flight.fly(leg, isYes(inputResponses?.approval));
+    let lockWait: string | undefined;
+    const stopListening = weir.bus.on("lock:waiting", ({ message }) => {
+      lockWait = message;
+      leg.onProgress?.({ message });
+    });
+    let next = await flight.fly(leg, isYes(inputResponses?.approval)).finally(stopListening);
     if (!("isError" in next)) {
       const requestState = crypto.randomUUID();
       parked.set(requestState, flight);
@@ -100,7 +124,7 @@ function createServer(weir: Weir, era: "legacy" | "modern", options: ServeOption
     }
     const seconds = options.answer_seconds - (performance.now() - resumed) / 1000;
     if (state !== undefined) next = await catchUp(weir, next, seconds, { ...leg, session });
-    return reply(next.text + waitingNote(weir, next), next.isError);
+    return reply(next.text + waitingNote(weir, next, lockWait), next.isError);
   });
   return mcp;
 }

@@ -2,7 +2,7 @@ import process from "node:process";
 import { MODEL_LIMIT } from "../../../core/text.ts";
 import { assert, assertEquals, assertMatch } from "../../support/assert.js";
 import { cliProject, sleeper } from "../../support/cli.js";
-import { assertIncludes, until } from "../../support/expect.js";
+import { assertIncludes, failure, until } from "../../support/expect.js";
 import { connect, jobIn, PROTOCOLS } from "../../support/mcp.js";
 import { test } from "../../support/testing.js";
 
@@ -59,7 +59,6 @@ test("a wrong call is a result that says what to change, and no result is over t
   const wrong = await agent.call("sluice_run", { comand: "true" });
   assertEquals(wrong.isError, true);
   assertIncludes(wrong.text, 'Did you mean "command"?');
-  assertIncludes((await agent.call("sluice_rn")).text, 'Did you mean "sluice_run"?');
   const calls = [
     ["sluice_run", { command: "for n in $(seq 50); do seq 3000 | tee f$n; done" }],
     ["sluice_diff"],
@@ -71,6 +70,27 @@ test("a wrong call is a result that says what to change, and no result is over t
 });
 
 for (const protocol of Object.keys(PROTOCOLS)) {
+  test(`an unknown tool is a JSON-RPC error that suggests a name, on protocol ${protocol}`, async () => {
+    await using project = cliProject();
+    await using agent = await connect(project, { protocol });
+    const { code, message } = await failure(() => agent.call("sluice_rn"));
+    assertEquals(code, -32602);
+    assertIncludes(message, 'Did you mean "sluice_run"?');
+  });
+
+  test(`a message of 12 MB gets an error and the server goes on, on protocol ${protocol}`, async () => {
+    await using project = cliProject();
+    await using agent = await connect(project, { protocol });
+    const content = '"id":99}\\'.padEnd(1024, "x").repeat(12 * 1024);
+    const [{ code, message }, next] = await Promise.all([
+      failure(() => agent.call("sluice_write", { path: "big", content })),
+      agent.call("sluice_run", { command: "ls" }),
+    ]);
+    assertEquals([code, next.isError, next.text.includes("big")], [-32600, false, false]);
+    assertMatch(message, /a message of 12 MB: the limit is 10 MB\. Nothing was done/);
+    assertEquals(agent.faults, []);
+  });
+
   test(`a call reports progress, and cancelling it ends its processes, on protocol ${protocol}`, async () => {
     await using project = cliProject();
     await using agent = await connect(project, { protocol });
