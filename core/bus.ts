@@ -25,6 +25,8 @@ export interface CoreEvents {
   "call:progress": CallEvent & Progress;
   /** A call ended. */
   "call:ended": CallEvent & { result: Result };
+  /** A call has waited over a second for a lock. `pid` is the process that holds it. */
+  "lock:waiting": { pid: number; purpose?: string; message: string };
   /** A listener threw. The call that it was told of went on. */
   "listener:failed": { event: string; error: unknown };
 }

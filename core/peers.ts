@@ -4,7 +4,7 @@
  */
 import { claim, liveClaims } from "./claims.ts";
 import { errorCode } from "./errors.ts";
-import { createFile, makePrivateFolder, namesIn, readText } from "./files.ts";
+import { createFile, makePrivateFolder, namesIn, readText, replaceWith } from "./files.ts";
 import type { Result } from "./result.ts";
 import type { Runtime } from "./runtime/mod.ts";
 import { join } from "./std/path.ts";
@@ -15,7 +15,7 @@ import { sleep } from "./wait.ts";
 export interface Peer {
   /** Its process id. */
   readonly pid: number;
-  /** Has it run a slash command as the operator. Undefined if it has gone, or does not answer in time. */
+  /** Runs a slash command there as the operator. Returns undefined if the process has ended or is too slow. */
   ask(line: string, timeoutMs?: number): Promise<Result | undefined>;
 }
 
@@ -32,17 +32,17 @@ export function serve(
     const line = readText(runtime, join(box, name));
     runtime.remove(join(box, name));
     if (line !== undefined) {
-      post(runtime, join(box, `${name}.reply`), JSON.stringify(await run(line)));
+      await post(runtime, join(box, `${name}.reply`), JSON.stringify(await run(line)));
     }
   };
   const collect = () => {
     for (const name of namesIn(runtime, box).filter((name) => name.endsWith(".ask"))) {
-      // A reply that cannot be written is one that the asker reports as missing.
+      // If the reply cannot be written, the asker times out and reports that.
       const work = answer(name).catch(() => {}).finally(() => answering.delete(work));
       answering.add(work);
     }
   };
-  sweep(runtime, home);
+  removeDeadMailboxes(runtime, home);
   makePrivateFolder(runtime, box);
   const stopWatching = watchOrPoll(runtime, box, collect);
   collect();
@@ -57,7 +57,7 @@ export function serve(
   };
 }
 
-/** The reachable processes that are alive. */
+/** Returns the reachable processes that are alive. */
 export function findPeers(runtime: Runtime, home: string): Peer[] {
   return liveClaims(runtime, join(home, "peers")).map(({ name, pid }) => ({
     pid,
@@ -65,12 +65,13 @@ export function findPeers(runtime: Runtime, home: string): Peer[] {
       const box = join(home, "mail", name);
       const question = join(box, `${randomName()}.ask`);
       try {
-        post(runtime, question, line);
+        await post(runtime, question, line);
       } catch (error) {
         if (errorCode(error) === "ENOENT") return undefined;
         throw error;
       }
-      for (const end = Date.now() + timeoutMs; Date.now() < end && runtime.lstat(box);) {
+      const deadline = performance.now() + timeoutMs;
+      while (performance.now() < deadline && runtime.lstat(box)) {
         await sleep(2);
         const reply = readText(runtime, `${question}.reply`);
         if (reply === undefined) continue;
@@ -82,23 +83,23 @@ export function findPeers(runtime: Runtime, home: string): Peer[] {
   }));
 }
 
-/** Editors and dev servers can use up the system's watches. */
-function watchOrPoll(runtime: Runtime, folder: string, look: () => void): () => void {
+/** Polls when a watch fails, because editors and dev servers can use up the system's watches. */
+function watchOrPoll(runtime: Runtime, folder: string, onChange: () => void): () => void {
   try {
-    return runtime.watch(folder, look);
+    return runtime.watch(folder, onChange);
   } catch {
-    const timer = setInterval(look, 50);
+    const timer = setInterval(onChange, 50);
     return () => clearInterval(timer);
   }
 }
 
-function post(runtime: Runtime, path: string, text: string): void {
-  createFile(runtime, `${path}.new`, text);
-  runtime.rename(`${path}.new`, path);
+/** Writes a message so that its reader never sees half of it. */
+function post(runtime: Runtime, path: string, text: string): Promise<void> {
+  return replaceWith(runtime, path, (draft) => createFile(runtime, draft, text));
 }
 
-/** Removes the mail of dead processes. Boxes are listed first, because a claim comes before its box. */
-function sweep(runtime: Runtime, home: string): void {
+/** Removes the mail of dead processes. It lists the boxes first, because a claim is made before its box. */
+function removeDeadMailboxes(runtime: Runtime, home: string): void {
   const boxes = namesIn(runtime, join(home, "mail"));
   const alive = liveClaims(runtime, join(home, "peers")).map(({ name }) => name);
   for (const box of boxes.filter((box) => !alive.includes(box))) {

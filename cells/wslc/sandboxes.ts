@@ -1,6 +1,6 @@
 import { Buffer } from "node:buffer";
 import type { CellContext } from "../../core/cell.ts";
-import { type Claim, claim, liveClaims, withLock } from "../../core/claims.ts";
+import { announceWait, type Claim, claim, liveClaims, withLock } from "../../core/claims.ts";
 import { stopIfAborted, WeirError } from "../../core/errors.ts";
 import { namesIn, resolveLinks } from "../../core/files.ts";
 import type { ExecRequest } from "../../core/process/exec.ts";
@@ -141,7 +141,9 @@ export class Sandboxes {
   }
 
   #locked<T>(work: () => T | Promise<T>): Promise<T> {
-    return withLock(this.context.runtime, join(this.context.home, "wslc", "lock"), work);
+    const { runtime, home } = this.context;
+    const onWait = announceWait(this.context, "the containers");
+    return withLock(runtime, join(home, "wslc", "lock"), work, { onWait });
   }
 
   async #bringUp(sandbox: Sandbox): Promise<Found> {

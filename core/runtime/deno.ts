@@ -1,7 +1,7 @@
 import { errorCode } from "../errors.ts";
 import { unlessAbsent } from "./absent.ts";
 import { copyBatch, type FileCalls, handlerSource, threadChannel } from "./batches.ts";
-import { kill, makeLinks } from "./deno_shell.ts";
+import { hasOpen, isRunning, kill, makeLinks } from "./deno_shell.ts";
 import { readRegularFile } from "./regular_file.ts";
 import type {
   Child,
@@ -204,7 +204,8 @@ export const runtime: Runtime = {
       throw error;
     }
   },
-  isRunning: (pid) => kill(pid, 0),
+  hasOpen,
+  isRunning,
   spawn,
   kill,
 };

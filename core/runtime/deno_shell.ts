@@ -1,9 +1,13 @@
-/** Deno makes links and sends signals only with unscoped permissions. A shell does both without. */
+/**
+ * Deno needs unscoped permissions to make links, send signals and read `/proc`. These functions
+ * have a shell do that, which needs only permission to run `sh`.
+ */
 import { linkKind } from "../platform.ts";
 import { quote } from "../shell/quote.ts";
 import { dirname, join, relative, resolve } from "../std/path.ts";
 import { decode } from "../text.ts";
 import { unlessAbsent } from "./absent.ts";
+import { showsRunning } from "./proc.ts";
 import type { Runtime } from "./runtime.ts";
 
 type Links = Parameters<Runtime["makeLinks"]>[0];
@@ -40,6 +44,25 @@ export function kill(pid: number, signal: "SIGTERM" | "SIGKILL" | 0): boolean {
   } catch {
     return false;
   }
+}
+
+/** Runs a command that reads `/proc`. It fails if `/proc` lists the processes of another namespace. */
+function readProc(command: string): { success: boolean; text: string } {
+  if (Deno.build.os !== "linux") return { success: false, text: "" };
+  const { success, stdout } = shell(`[ /proc/self -ef /proc/$$ ] && exec ${command}`);
+  return { success, text: decode(stdout) };
+}
+
+export function hasOpen(pid: number, name: string): boolean | undefined {
+  const { success, text } = readProc(`ls -ln /proc/${pid}/fd`);
+  if (text.includes(`/${name}`)) return true;
+  return success ? false : undefined;
+}
+
+export function isRunning(pid: number, since: number): boolean {
+  if (!kill(pid, 0)) return false;
+  const { success, text } = readProc(`cat /proc/uptime /proc/${pid}/stat`);
+  return !success || showsRunning(text.slice(text.indexOf("\n") + 1), text, since);
 }
 
 export function makeLinks(links: Links, copying?: Copying): void {

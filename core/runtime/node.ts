@@ -9,6 +9,7 @@ import { linkKind } from "../platform.ts";
 import { dirname, resolve } from "../std/path.ts";
 import { unlessAbsent } from "./absent.ts";
 import { copyBatch, type FileCalls, handlerSource, threadChannel } from "./batches.ts";
+import { showsRunning } from "./proc.ts";
 import { readRegularFile } from "./regular_file.ts";
 import type { Child, Exit, OpenFile, Runtime, SpawnOptions, Stat, Stream } from "./runtime.ts";
 
@@ -17,7 +18,8 @@ const os = process.platform === "win32"
   : process.platform === "darwin"
   ? "darwin"
   : "linux";
-const startedAt = Date.now() - process.uptime() * 1000 - 1000;
+const startedAt = performance.timeOrigin + performance.now() - process.uptime() * 1000 - 1000;
+const BOOT_SLACK_MS = 60_000;
 const fsync = promisify(fs.fsync);
 
 /** Also sent to threads as source text. */
@@ -95,15 +97,33 @@ function kill(pid: number, signal: "SIGTERM" | "SIGKILL" | 0): boolean {
   }
 }
 
-/** An id can be reused, and a dead process keeps its own until it is reaped. Linux shows both. */
+/** False where there is no `/proc`, and where it lists the processes of another namespace. */
+function hasProc(): boolean {
+  return os === "linux" && unlessAbsent(() => fs.readlinkSync("/proc/self")) === `${process.pid}`;
+}
+
+function hasOpen(pid: number, name: string): boolean | undefined {
+  if (!hasProc()) return undefined;
+  const folder = `/proc/${pid}/fd`;
+  try {
+    const pathOf = (fd: string) => unlessAbsent(() => fs.readlinkSync(`${folder}/${fd}`));
+    return fs.readdirSync(folder).some((fd) => pathOf(fd)?.endsWith(`/${name}`));
+  } catch {
+    return undefined;
+  }
+}
+
 function isRunning(pid: number, since: number): boolean {
   // A restarted container gives its process the id that the last one had.
   if (pid === process.pid) return since >= startedAt;
-  const booted = Date.now() - uptime() * 1000;
-  const clockSlack = 60_000;
-  if (!kill(pid, 0) || since + clockSlack < booted) return false;
-  const stat = unlessAbsent(() => fs.readFileSync(`/proc/${pid}/stat`, "latin1"));
-  return stat === undefined || stat[stat.lastIndexOf(")") + 2] !== "Z";
+  if (!kill(pid, 0)) return false;
+  if (!hasProc()) return since + BOOT_SLACK_MS >= Date.now() - uptime() * 1000;
+  const read = (path: string) => fs.readFileSync(path, "latin1");
+  try {
+    return showsRunning(read(`/proc/${pid}/stat`), read("/proc/uptime"), since);
+  } catch {
+    return kill(pid, 0);
+  }
 }
 
 export function exitOf(child: ChildProcess): Promise<Exit> {
@@ -210,6 +230,7 @@ export const runtime: Runtime = {
     return () => watcher.close();
   },
 
+  hasOpen,
   isRunning,
   spawn,
   kill,

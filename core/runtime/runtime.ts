@@ -165,6 +165,8 @@ export interface Runtime {
   hold?(path: string): () => void;
   /** Whether some process holds the file. */
   isHeld?(path: string): boolean;
+  /** Whether a process has a file of this name open. Undefined when the system does not show it. */
+  hasOpen?(pid: number, name: string): boolean | undefined;
   /** Whether a process with this id, started no later than `since` (milliseconds), is running. */
   isRunning(pid: number, since: number): boolean;
   /** Starts a program without a shell. Rejects when it cannot be started. */

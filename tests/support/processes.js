@@ -12,10 +12,11 @@ export function isRunning(pid) {
   return /^\s*[^\sZ]/.test(stdout);
 }
 
-/** Starts a module on this runtime, for `await using`. `flags` are its Deno permissions. */
-export function startModule(url, args = [], { flags = ["-A"], env } = {}) {
+/** Starts a module on this runtime, for `await using`. `flags` are its Deno permissions, and `launcher` is a command that starts it. */
+export function startModule(url, args = [], { flags = ["-A"], env, launcher = [] } = {}) {
   const before = onDeno ? ["run", "--quiet", "--no-prompt", ...flags] : [];
-  const child = spawn(process.execPath, [...before, fileURLToPath(url), ...args], {
+  const argv = [...launcher, process.execPath, ...before, fileURLToPath(url), ...args];
+  const child = spawn(argv[0], argv.slice(1), {
     stdio: ["ignore", "pipe", "inherit"],
     env: { ...process.env, ...env },
   });
