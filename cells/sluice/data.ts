@@ -229,6 +229,14 @@ export interface Entrance extends Disposable {
   env: Record<string, string | undefined>;
   /** The isolation in force. */
   isolation: IsolationName;
+  /** The real project folder. */
+  workspace: string;
+  /** Its staged copy on disk. */
+  tree: string;
+  /** Whether the program sees the stage at the workspace's path, and cannot write outside it. */
+  confined: boolean;
+  /** Warnings for the person, such as files that were left out of the stage. */
+  notes: string[];
 }
 
 /** The events of the sluice cell. */

@@ -13,8 +13,10 @@ import type { Isolation, Site } from "./isolation/isolation.ts";
 import { listed } from "./listing.ts";
 import type { Project } from "./project.ts";
 
-/** A line that is on its way to the stage. */
+/** The `stage` of a request that sluice has made. */
 export interface Staged {
+  workspace: string;
+  name: string;
   site: Site;
   isolation: Isolation;
   cwd: string;
@@ -70,8 +72,8 @@ export async function check(
   };
 }
 
-/** Judges every line before any rewriter sees it. `staged` knows the calls that run in the stage. */
-export function guard(project: Project, staged: WeakMap<ToolCall, Staged>): Wrapper<"exec"> {
+/** Judges every line before any rewriter sees it. */
+export function guard(project: Project): Wrapper<"exec"> {
   const { context: { bus, runtime }, settings, store } = project;
 
   function whereOf(request: ExecRequest, run: Staged | undefined) {
@@ -97,7 +99,7 @@ export function guard(project: Project, staged: WeakMap<ToolCall, Staged>): Wrap
 
   return async (request, next) => {
     const { command, call } = request;
-    const run = call && staged.get(call);
+    const run = request.stage as Staged | undefined;
     const unstage = run?.unstage ?? String;
     const found = await judge(project, request.line, whereOf(request, run));
     if (found.length === 0) return await next(request);

@@ -1,5 +1,6 @@
 import * as v from "valibot";
 import type { Schema } from "../../core/schema.ts";
+import { traitsOf } from "./isolation/traits.ts";
 
 /** How a stage's commands are kept from the real folder. */
 export type IsolationName = "copy" | "bubblewrap" | "wslc";
@@ -70,7 +71,8 @@ export const schema: Schema<Settings> = v.pipe(
   }),
   v.forward(
     v.check(
-      ({ network, isolation }) => network || isolation !== "copy",
+      ({ network, isolation }) =>
+        network || isolation === "auto" || traitsOf(isolation).cutsNetwork,
       'a copy cannot cut the network, so set "isolation" to bubblewrap or wslc',
     ),
     ["network"],

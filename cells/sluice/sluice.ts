@@ -1,9 +1,8 @@
 import type { Cell } from "../../core/cell.ts";
 import { WeirError } from "../../core/errors.ts";
-import type { ToolCall } from "../../core/tool.ts";
 import { sluiceCommand } from "./command.ts";
 import type { SluiceEvents } from "./data.ts";
-import { check, guard, type Staged } from "./guard.ts";
+import { check, guard } from "./guard.ts";
 import { HELP } from "./help.ts";
 import { load } from "./operations/load.ts";
 import { permissions } from "./permissions.ts";
@@ -30,7 +29,6 @@ export interface SluiceCell extends Cell<SluiceTools, SluiceEvents, Settings>, S
  * ```
  */
 export function sluice(settings: SluiceSettings): SluiceCell {
-  const staged = new WeakMap<ToolCall, Staged>();
   let started: Project | undefined;
   function project(): Project {
     if (started) return started;
@@ -57,14 +55,14 @@ export function sluice(settings: SluiceSettings): SluiceCell {
     name: "sluice",
     schema,
     settings: settings ?? {},
-    tools: toolsOf(project, staged),
+    tools: toolsOf(project),
     commands: [sluiceCommand(verbs)],
     help: { topic: "sluice", text: HELP },
     startsJobs: true,
     permissions,
     async start(context, checked) {
       started = await Project.start(context, checked);
-      context.bus.wrap("exec", "guard", guard(started, staged));
+      context.bus.wrap("exec", "guard", guard(started));
     },
     stop: () => started?.idle(),
   };

@@ -1,3 +1,4 @@
+import type { Mount } from "../../core/process/exec.ts";
 import type { Answer } from "../../core/result.ts";
 import type { Progress } from "../../core/tool.ts";
 import type {
@@ -51,6 +52,15 @@ export interface SyncOptions extends VerbOptions {
   path?: string;
 }
 
+/** What `enter` takes. */
+export interface EnterOptions extends VerbOptions {
+  /**
+   * The program is an agent's host, which sends its commands through Weir. A sandbox shows it the
+   * stage, the real home read-only, the network and `mounts`. The stage's commands cannot see it.
+   */
+  agent?: { mounts: readonly Mount[] };
+}
+
 /** `all`, numbers, ranges and paths, apart by commas or spaces. In a list, each item is tried as one path first. */
 export type Selection = string | readonly string[];
 
@@ -82,5 +92,5 @@ export interface SluiceVerbs {
   /** What the gate finds in a command. Runs nothing, and takes no stage. */
   check(command: string, options?: VerbOptions): Promise<Answer<{ findings: Finding[] }>>;
   /** Prepares to start a program in the stage, out of the gate's sight. With no program, the shell. */
-  enter(argv: readonly string[], options?: VerbOptions): Promise<Entrance>;
+  enter(argv: readonly string[], options?: EnterOptions): Promise<Entrance>;
 }

@@ -43,6 +43,8 @@ export interface ExecRequest {
   readonly signal: AbortSignal;
   /** The call that runs it, which is given its output. */
   readonly call?: ToolCall;
+  /** The stage that it runs in, if any. A wrapper passes it on unchanged. */
+  readonly stage?: { readonly workspace: string; readonly name: string };
   /** The caller asks that it run though a guard would hold it. */
   readonly allow?: boolean;
   /** The caller wants the output as the command prints it, so nothing may rewrite the line. */

@@ -55,10 +55,14 @@ function ownFolders(site: Site): { tmp: string; cache: string } {
   return { tmp: join(home, "tmp"), cache: join(home, "cache") };
 }
 
+function programOf(site: Site): string {
+  const program = findProgram(site.context.runtime, "bwrap");
+  if (program) return program;
+  throw new WeirError("failed", `Cannot run the command: ${INSTALL}.`);
+}
+
 /** Built from the final request, since a rewritten line may name a program that the first did not. */
 function launcher(site: Site, cwd: string, opening: Opening, request: ExecRequest): string[] {
-  const program = findProgram(site.context.runtime, "bwrap");
-  if (!program) throw new WeirError("failed", `Cannot run the command: ${INSTALL}.`);
   const own = ownFolders(site);
   const caches = cachesOf(site, own.cache, cwd, request.command);
   const writable = [...allowedPaths(site), ...opening.writable];
@@ -71,7 +75,7 @@ function launcher(site: Site, cwd: string, opening: Opening, request: ExecReques
   ];
   const tmp = isWithin(site, writable, TMP) ? [] : tmpLayers(site, request, layers);
   return [
-    program,
+    programOf(site),
     ...sandboxFlags(site.settings.network, writable.includes("/") ? "--bind" : "--ro-bind"),
     ...inOrder([...tmp, ...layers]).filter(({ path }) => path !== "/").flatMap(mountFlags),
     // A write there must fail, not vanish with the command.
@@ -112,6 +116,26 @@ export const bubblewrap: Isolation = {
       // The sandbox's first process has the streams too, and is the last to end.
       holdsOutput: true,
     };
+  },
+
+  placeHost(site, command, cwd, mounts) {
+    const own = ownFolders(site);
+    const env = { TMPDIR: own.tmp, PWD: join(site.workspace, cwd) };
+    const launcher = (request: ExecRequest) => {
+      const layers = [
+        ...stageLayers(site, []),
+        { path: own.tmp, source: site.tmp },
+        ...mounts.map(({ source, target, readOnly }) => ({ path: target, source, readOnly })),
+      ];
+      return [
+        programOf(site),
+        ...sandboxFlags(true, "--ro-bind"),
+        "--die-with-parent",
+        ...inOrder([...tmpLayers(site, request, layers), ...layers]).flatMap(mountFlags),
+        ...["--remount-ro", homeOf(site), "--chdir", env.PWD, "--"],
+      ];
+    };
+    return { line: command, backend: "local", cwd: join(site.tree, cwd), env, launcher };
   },
 
   where(site, cwd) {

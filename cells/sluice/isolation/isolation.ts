@@ -1,5 +1,5 @@
 import type { CellContext } from "../../../core/cell.ts";
-import type { ExecRequest, ExecResult } from "../../../core/process/exec.ts";
+import type { ExecRequest, ExecResult, Mount } from "../../../core/process/exec.ts";
 import type { Finding, Where } from "../gate/finding.ts";
 import type { Settings } from "../settings.ts";
 
@@ -26,7 +26,7 @@ export interface Site {
 }
 
 /** The part of a request that an isolation decides. */
-type Placement = Pick<
+export type Placement = Pick<
   ExecRequest,
   "line" | "backend" | "cwd" | "env" | "mounts" | "network" | "launcher" | "holdsOutput" | "filter"
 >;
@@ -39,6 +39,10 @@ export interface Isolation {
   problem(context: CellContext, settings: Settings): Promise<string | undefined>;
   /** How a command runs in the stage. */
   place(site: Site, command: string, cwd: string): Placement;
+  /** How an agent's host runs in the stage, where that differs from a command. */
+  placeHost?(site: Site, command: string, cwd: string, mounts: readonly Mount[]): Placement;
+  /** Called before a command runs. The function that it returns is called after, and returns notes. */
+  observe?(site: Site, command: string): Promise<() => Promise<string[]>>;
   /** What the gate must know to judge that request's `line`. */
   where(site: Site, cwd: string): Pick<Where, "workspace" | "cwd"> & Partial<Where>;
   /** Opens what these allowed findings need, and nothing else. */

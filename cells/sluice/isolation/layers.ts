@@ -1,5 +1,5 @@
 /** What a sandbox mounts where, decided once for bubblewrap and for a container. */
-import { resolveLinks } from "../../../core/files.ts";
+import { followLinks, linkTarget, resolveLinks } from "../../../core/links.ts";
 import { below } from "../../../core/platform.ts";
 import type { Runtime } from "../../../core/runtime/mod.ts";
 import { dirname } from "../../../core/std/path.ts";
@@ -79,27 +79,11 @@ export function linkResolver(
   const targetOf = (path: string) => {
     const file = locate(path);
     try {
-      return file && runtime.lstat(file)?.type === "link" ? runtime.readLink(file) : undefined;
+      return file === undefined ? undefined : linkTarget(runtime, file);
     } catch {
       // A folder that cannot be searched is judged by its name.
       return undefined;
     }
   };
-  return (path) => {
-    const ahead = path.split("/").reverse();
-    const passed: string[] = [];
-    for (let hops = 0, name; (name = ahead.pop()) !== undefined;) {
-      if (name === "..") passed.pop();
-      if (["", ".", ".."].includes(name)) continue;
-      const target = hops < 40 && targetOf(`/${[...passed, name].join("/")}`);
-      if (!target) {
-        passed.push(name);
-        continue;
-      }
-      hops++;
-      if (target.startsWith("/")) passed.length = 0;
-      ahead.push(...target.split("/").reverse());
-    }
-    return `/${passed.join("/")}`;
-  };
+  return (path) => followLinks("/", path, targetOf, "/") ?? path;
 }

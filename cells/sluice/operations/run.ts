@@ -12,8 +12,9 @@ import type { Staged } from "../guard.ts";
 import { ISOLATIONS } from "../isolation/choose.ts";
 import type { Site } from "../isolation/isolation.ts";
 import { redirectText } from "../isolation/redirect.ts";
+import { traitsOf } from "../isolation/traits.ts";
 import type { Project } from "../project.ts";
-import type { VerbOptions } from "../verbs.ts";
+import type { EnterOptions } from "../verbs.ts";
 import { resolveInStage } from "./files.ts";
 import { acquireStage } from "./acquire.ts";
 
@@ -24,9 +25,17 @@ function folderIn(project: Project, site: Site, cwd = ""): string {
   throw new WeirError("usage", `Cannot run in ${quoted(cwd)}: ${cause}.`);
 }
 
+/** Adds the waiting notices to an error, since this may be the last answer of this process. */
+function withNotices(project: Project, error: unknown): unknown {
+  if (!(error instanceof WeirError)) return error;
+  const notes = project.takeNotices();
+  if (notes.length === 0) return error;
+  const message = [error.message, ...notes].join("\n");
+  return new WeirError(error.kind, message, { data: { ...error.data, notes }, cause: error });
+}
+
 export async function run(
   project: Project,
-  staged: WeakMap<ToolCall, Staged>,
   input: RunInput,
   call: ToolCall,
 ): Promise<Answer<Ran>> {
@@ -38,9 +47,10 @@ export async function run(
     const isolation = ISOLATIONS[name];
     const cwd = folderIn(project, site, input.cwd);
     const unstage = (text: string) => redirectText(runtime.os, text, site.tree, site.workspace);
-    const state: Staged = { site, isolation, cwd, unstage };
-    staged.set(call, state);
+    const { workspace } = site;
+    const stage: Staged = { workspace, name: settings.stage, site, isolation, cwd, unstage };
     const placement = isolation.place(site, command, cwd);
+    const observed = await isolation.observe?.(site, command);
     const result = await bus.exec({
       ...placement,
       env: { ...NO_GIT_POINTERS, ...placement.env },
@@ -48,6 +58,7 @@ export async function run(
       allow,
       raw,
       call,
+      stage,
       signal: call.signal,
       timeoutMs: timeout * 1000,
       shell: settings.shell,
@@ -63,12 +74,15 @@ export async function run(
       ...project.takeNotices(),
       ...result.notes.map(unstage),
       ...isolation.explain?.(site, result) ?? [],
+      ...await observed?.() ?? [],
     ];
     const line = result.line === placement.line ? command : unstage(result.line);
     const { text, data } = describeExec({ ...result, line, notes }, `${name} isolation`);
-    return { text, data: { ...data, isolation: name, notes, findings: state.findings } };
+    return { text, data: { ...data, isolation: name, notes, findings: stage.findings } };
+  } catch (error) {
+    throw withNotices(project, error);
   } finally {
-    // A long command is no rest.
+    // Restarts the idle timer that triggers an automatic sync.
     project.lastUse.at = Date.now();
     claim.release();
   }
@@ -77,7 +91,7 @@ export async function run(
 export async function enter(
   project: Project,
   argv: readonly string[],
-  options: VerbOptions,
+  options: EnterOptions,
 ): Promise<Entrance> {
   const { runtime } = project.context;
   const shell = findShell(runtime, project.settings.shell);
@@ -90,13 +104,17 @@ export async function enter(
   );
   try {
     const cwd = folderIn(project, site, options.cwd);
-    const placement = ISOLATIONS[isolation].place(site, command, cwd);
-    if (placement.backend !== "local") {
+    const { runsLocally, containsWrites } = traitsOf(isolation);
+    if (!runsLocally) {
       throw new WeirError(
         "refused",
         `Cannot start a terminal program in ${isolation} isolation. Use "weir run", or a stage with another isolation.`,
       );
     }
+    const { place, placeHost } = ISOLATIONS[isolation];
+    const placement = options.agent && placeHost
+      ? placeHost(site, command, cwd, options.agent.mounts)
+      : place(site, command, cwd);
     const request: ExecRequest = {
       ...placement,
       command,
@@ -111,10 +129,14 @@ export async function enter(
       cwd: placement.cwd,
       env: { ...NO_GIT_POINTERS, ...placement.env, WEIR_STAGE: project.settings.stage },
       isolation,
+      workspace: site.workspace,
+      tree: site.tree,
+      confined: containsWrites,
+      notes: project.takeNotices(),
       [Symbol.dispose]: claim.release,
     };
   } catch (error) {
     claim.release();
-    throw error;
+    throw withNotices(project, error);
   }
 }

@@ -9,7 +9,8 @@ export async function shell(invocation: Invocation): Promise<Outcome> {
   let exit;
   {
     using entrance = await stage.sluice.enter(words, stage.options);
-    const { argv, cwd, env, isolation } = entrance;
+    const { argv, cwd, env, isolation, notes } = entrance;
+    notes.forEach((note) => screen.remark(note, "yellow"));
     screen.remark(
       `In the stage (${isolation}). The gate does not see what is run here.`,
       "yellow",

@@ -59,6 +59,15 @@ test("a command that has ended is never taken for a job", async () => {
   }
 });
 
+test("a command cannot undo a read-only mount, even as root", async () => {
+  await using weir = await staged("bubblewrap");
+  const mountPoint = `"$(findmnt -no TARGET -T ${quote(weir.outside)})"`;
+  const { data } = await weir.script(`mount -o remount,bind,rw ${mountPoint}
+    echo changed > ${quote(join(weir.outside, "kept"))}`);
+  assertIncludes(data.output, "Read-only file system");
+  assertEquals(read(weir.outside, "kept"), "real\n");
+});
+
 test("a refused write says why, and how to allow it", async () => {
   await using weir = await staged("bubblewrap");
   const { data } = await weir.script(`echo changed > ${quote(join(weir.outside, "kept"))}`);

@@ -47,6 +47,17 @@ for (const [isolation, missing] of Object.entries(MISSING)) {
     assertEquals([await weir.output(line), weir.real("a.txt")], ["staged\n", "real\n"]);
   });
 
+  test("a wrapper that copies the call does not make the gate forget the stage", async () => {
+    await using weir = await staged(isolation, { files: { "a.txt": "real\n" } });
+    const copying = (request, next) => next({ ...request, call: { ...request.call } });
+    weir.bus.wrap("exec", "observe", copying);
+    await weir.output("echo hi > b");
+    await weir.call("sluice_write", { path: "target", content: weir.workspace });
+    await weir.script('ln -s "$(cat target)" link');
+    await weir.run("echo changed > link/a.txt", { allow: true });
+    assertEquals(weir.real("a.txt"), "real\n");
+  });
+
   test("a timeout keeps the output, and ends what ignores TERM", async () => {
     await using weir = await staged(isolation);
     await weir.output("true");
