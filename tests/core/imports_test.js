@@ -48,3 +48,32 @@ test("in the library, only the runtime touches files and processes", () => {
   const direct = sources.filter(({ path, code }) => outside(path) && globals.test(code));
   assertEquals(direct.map(({ path }) => path), []);
 });
+
+/** An import or re-export at the top of a file. `import type` loads nothing, so it is left out. */
+const VALUE_IMPORT = /^(?:import|export) (?!type )(?:[\w\s,*]*(?:\{[^}]*\})? from )?"(\.[^"]+)";/gm;
+
+/** Returns one circle for each import that closes one, as the files along it. */
+function circlesIn(files) {
+  const graph = new Map(files.map(({ path, code }) => [
+    path,
+    Array.from(code.matchAll(VALUE_IMPORT), ([, name]) => slashed(join(dirname(path), name))),
+  ]));
+  const visited = new Set();
+  function visit(path, trail) {
+    if (trail.includes(path)) return [[...trail.slice(trail.indexOf(path)), path].join(" > ")];
+    if (visited.has(path)) return [];
+    visited.add(path);
+    return (graph.get(path) ?? []).flatMap((next) => visit(next, [...trail, path]));
+  }
+  return files.flatMap(({ path }) => visit(path, []));
+}
+
+test("no file is in a circle of value imports", () => {
+  const sample = [
+    { path: "x/a.ts", code: 'import {\n  b,\n} from "./b.ts";' },
+    { path: "x/b.ts", code: 'import type { A } from "./a.ts";\nexport * from "../c.ts";' },
+    { path: "c.ts", code: 'import "./x/a.ts";' },
+  ];
+  assertEquals(circlesIn(sample), ["x/a.ts > x/b.ts > c.ts > x/a.ts"]);
+  assertEquals(circlesIn(sources), []);
+});
