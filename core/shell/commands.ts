@@ -13,13 +13,13 @@ export interface ShellWord {
   readonly text: string;
   /** The word without its quotes. Expansions stay as written. */
   readonly value: string;
-  /** Whether the shell passes on exactly `value`, a leading `~` aside. */
+  /** Whether the shell passes on exactly `value`, except that it may expand a leading `~`. */
   readonly literal: boolean;
   /** Where it is in the line. Absent inside a string that a shell reads again, as with `sh -c`. */
   readonly span?: Span;
 }
 
-/** One simple command, seen through its wrappers. */
+/** One simple command, with its wrappers removed. */
 export interface SimpleCommand {
   /** The program's name, without folder or `.exe`. Undefined if only running the line would tell. */
   readonly program: string | undefined;
@@ -27,7 +27,7 @@ export interface SimpleCommand {
   readonly name: ShellWord;
   /** The words after it. */
   readonly args: readonly ShellWord[];
-  /** The wrappers passed on the way, outermost first, those around an enclosing `sh -c` included. */
+  /** Its wrappers, outermost first, including those around an enclosing `sh -c`. */
   readonly wrappers: readonly { readonly program: string; readonly name: ShellWord }[];
 }
 
@@ -58,14 +58,16 @@ export function listCommands(line: string): Listing {
   let budget = MAX_REREADS * line.length + 65536;
 
   function read(source: string, outer: SimpleCommand["wrappers"], depth: number): void {
-    if ((budget -= source.length) < 0) throw new Unreadable("holds too many nested shell strings");
-    const visit = (node: Syntax.SyntaxNode, placed: boolean): void => {
-      if (node.type === "Script" && node.source !== undefined) placed = false;
+    if ((budget -= source.length) < 0) {
+      throw new Unreadable("contains too many nested shell strings");
+    }
+    const visit = (node: Syntax.SyntaxNode, hasSpans: boolean): void => {
+      if (node.type === "Script" && node.source !== undefined) hasSpans = false;
       if (node.type === "Command" && node.name) {
-        const words = [node.name, ...node.args].map((word) => toWord(word, placed));
+        const words = [node.name, ...node.args].map((word) => toWord(word, hasSpans));
         add(words, outer, depth, inputOf(node));
       }
-      forEachChild(node, (child) => visit(child, placed));
+      forEachChild(node, (child) => visit(child, hasSpans));
     };
     visit(parseLine(source, depth), depth === 0);
   }
@@ -77,7 +79,7 @@ export function listCommands(line: string): Listing {
     input?: string,
   ): void {
     if (wrappers.length > MAX_WRAPPERS) throw new Unreadable("has too many wrappers");
-    // `"$HOME"/bin/docker` is docker wherever the home is.
+    // `"$HOME"/bin/docker` is docker, whatever `$HOME` is.
     const known = name.literal || /\/[\w.+-]+$/.test(name.value);
     const program = known ? programName(name.value) : undefined;
     if (program === undefined) return void commands.push({ program, name, args, wrappers });
@@ -105,7 +107,7 @@ export function listCommands(line: string): Listing {
   }
 }
 
-/** The ranges of `find`'s arguments that are commands. */
+/** Returns the ranges of `find`'s arguments that are commands. */
 export function findActions(args: readonly string[]): Span[] {
   const actions: Span[] = [];
   for (let index = 0; index < args.length; index++) {
@@ -118,8 +120,8 @@ export function findActions(args: readonly string[]): Span[] {
   return actions;
 }
 
-function toWord(word: Syntax.CommandArgument, placed: boolean): ShellWord {
-  const span = placed ? { start: word.pos, end: word.end } : undefined;
+function toWord(word: Syntax.CommandArgument, hasSpans: boolean): ShellWord {
+  const span = hasSpans ? { start: word.pos, end: word.end } : undefined;
   if (word.type === "Assignment") {
     return { text: word.text, value: word.text, literal: false, span };
   }

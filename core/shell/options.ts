@@ -8,23 +8,23 @@ export interface Option {
 export interface Arguments {
   readonly options: Option[];
   readonly operands: string[];
-  /** With `stop`, the index of the first operand, from which nothing was read. */
+  /** With `stopAtOperand`, the index of the first operand. Nothing from there on was parsed. */
   readonly rest: number;
 }
 
-/** How a program spells its options. */
+/** The syntax of a program's options. */
 export interface OptionSyntax {
   /** The options that take a value. */
-  readonly valued: ReadonlySet<string>;
+  readonly takesValue: ReadonlySet<string>;
   /** Short options whose value, if any, is joined to them, as in `sed -i.bak`. */
   readonly joined?: ReadonlySet<string>;
-  /** One dash starts a whole word (`-chdir=x`), not a cluster of letters. */
-  readonly whole?: boolean;
+  /** Long options have one dash (`-chdir=x`), so `-abc` is not `-a -b -c`. */
+  readonly singleDash?: boolean;
   /** Options end at the first operand. */
-  readonly stop?: boolean;
+  readonly stopAtOperand?: boolean;
 }
 
-/** The set of the space-separated words in `list`. */
+/** Returns the set of the space-separated words in `list`. */
 export function wordSet(list = ""): ReadonlySet<string> {
   return new Set(list.match(/\S+/g));
 }
@@ -36,22 +36,28 @@ export function readOptions(args: readonly string[], syntax: OptionSyntax, from 
   for (let index = from; index < args.length; index++) {
     const arg = args[index];
     if (arg === "--") {
-      if (syntax.stop) return { options, operands, rest: index + 1 };
+      if (syntax.stopAtOperand) return { options, operands, rest: index + 1 };
       return { options, operands: operands.concat(args.slice(index + 1)), rest: args.length };
     }
     if (arg[0] !== "-" || arg.length === 1) {
-      if (syntax.stop) return { options, operands, rest: index };
+      if (syntax.stopAtOperand) return { options, operands, rest: index };
       operands.push(arg);
-    } else if (arg[1] === "-" || syntax.whole || syntax.valued.has(arg)) {
+    } else if (arg[1] === "-" || syntax.singleDash || syntax.takesValue.has(arg)) {
       const equals = arg.indexOf("=");
       if (equals > 0) options.push({ name: arg.slice(0, equals), value: arg.slice(equals + 1) });
-      else options.push({ name: arg, value: syntax.valued.has(arg) ? args[++index] : undefined });
+      else {options.push({
+          name: arg,
+          value: syntax.takesValue.has(arg) ? args[++index] : undefined,
+        });}
     } else {
       for (let at = 1; at < arg.length; at++) {
         const name = `-${arg[at]}`;
-        const valued = syntax.valued.has(name);
-        if (valued || syntax.joined?.has(name)) {
-          options.push({ name, value: arg.slice(at + 1) || (valued ? args[++index] : undefined) });
+        const takesValue = syntax.takesValue.has(name);
+        if (takesValue || syntax.joined?.has(name)) {
+          options.push({
+            name,
+            value: arg.slice(at + 1) || (takesValue ? args[++index] : undefined),
+          });
           break;
         }
         options.push({ name });

@@ -1,10 +1,10 @@
 const BARE = /^[\w@%+:,./-][\w@%+=:,./-]*$/;
-// Bare in the first place of a command, these would be read as syntax rather than as a program.
+// Unquoted at the start of a command, these would be syntax and not a program.
 const SYNTAX =
   /^(?:\w+\+?=|(?:case|coproc|do|done|elif|else|esac|fi|for|function|if|in|select|then|time|until|while)$)/;
 
 /**
- * Spells `word` as exactly one word of a POSIX shell, bare when that is safe anywhere in a line.
+ * Quotes `word` as exactly one word of a POSIX shell. A word that is always safe stays unquoted.
  *
  * ```ts
  * quote("src/main.ts"); // src/main.ts

@@ -6,7 +6,7 @@ export type * as Syntax from "unbash";
 
 /** The longest line that is read, in UTF-16 code units. */
 export const MAX_LINE_LENGTH: number = 4 * 1024 * 1024;
-/** How many levels of groups, substitutions and shell strings may lie inside one another. */
+/** How deeply groups, substitutions and shell strings may be nested. */
 export const MAX_NESTING = 48;
 
 /** Thrown for a line that cannot be read. The message completes "The line …". */
@@ -21,7 +21,7 @@ const NESTS = new Set<SyntaxNode["type"]>([
 ]);
 
 /**
- * Parses `line` and everything nested in it. `depth` is the nesting that the line itself lies at.
+ * Parses `line` and everything nested in it. `depth` is how deeply the line itself is nested.
  *
  * @throws {Unreadable} If any part has a syntax error, or the line is past the limits.
  */
@@ -29,8 +29,8 @@ export function parseLine(line: string, depth = 0): ParsedScript {
   if (line.length > MAX_LINE_LENGTH) {
     throw new Unreadable(`is longer than ${MAX_LINE_LENGTH / 1024 / 1024} MiB`);
   }
-  if (line.includes("\0")) throw new Unreadable("holds a NUL character");
-  // The parser recovers from errors and reads nested scripts lazily, so each must be asked.
+  if (line.includes("\0")) throw new Unreadable("contains a NUL character");
+  // The parser recovers from errors and parses nested scripts lazily, so check each of them.
   const check = (node: SyntaxNode): void => {
     const nests = NESTS.has(node.type);
     if (nests && ++depth > MAX_NESTING) throw tooDeep();
@@ -51,7 +51,7 @@ export function parseLine(line: string, depth = 0): ParsedScript {
   }
 }
 
-/** The error for a line that passes {@link MAX_NESTING}. */
+/** Returns the error for a line that exceeds {@link MAX_NESTING}. */
 export function tooDeep(): Unreadable {
   return new Unreadable(`is nested more than ${MAX_NESTING} levels deep`);
 }

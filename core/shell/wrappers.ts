@@ -3,7 +3,7 @@ import { type Option, type OptionSyntax, readOptions, wordSet } from "./options.
 
 interface Wrapper {
   /** Options that take a value. */
-  valued?: string;
+  takesValue?: string;
   /** Short options with an optional, joined value. */
   joined?: string;
   /** Subcommands, one of which comes before the command. */
@@ -13,9 +13,9 @@ interface Wrapper {
   /** How many operands of its own come before the command. */
   operands?: number;
   /** Options that take the place of those operands. */
-  insteadOfOperand?: string;
+  replacesOperand?: string;
   /** Options with which it runs nothing. */
-  idle?: string;
+  runsNothing?: string;
   /** Options whose value is a shell line. */
   line?: string;
   /** It joins its operands into a shell line. */
@@ -27,115 +27,120 @@ interface Wrapper {
 const UV_VALUED = "--with -w --with-requirements --with-editable -p --python --project --package " +
   "--directory --extra --group --only-group --no-group --env-file --from --index --index-url " +
   "--extra-index-url --cache-dir --config-file --color";
-const CONDA: Wrapper = { verbs: "run", valued: "-n --name -p --prefix --cwd", directory: "--cwd" };
+const CONDA: Wrapper = {
+  verbs: "run",
+  takesValue: "-n --name -p --prefix --cwd",
+  directory: "--cwd",
+};
 const NPX: Wrapper = {
-  valued: "-p --package -c --call -w --workspace --prefix --registry --cache --node-options",
+  takesValue: "-p --package -c --call -w --workspace --prefix --registry --cache --node-options",
   line: "-c --call",
 };
 const SU: Wrapper = {
-  valued: "-c --command -s --shell -g --group -G -u --user -w",
+  takesValue: "-c --command -s --shell -g --group -G -u --user -w",
   operands: 1,
-  insteadOfOperand: "-u --user",
+  replacesOperand: "-u --user",
   line: "-c --command",
 };
-const TIMEOUT: Wrapper = { valued: "-k --kill-after -s --signal", operands: 1 };
+const TIMEOUT: Wrapper = { takesValue: "-k --kill-after -s --signal", operands: 1 };
 const XARGS: Wrapper = {
-  valued: "-a --arg-file -d --delimiter -E -I -J -L -n --max-args -P --max-procs -s --max-chars",
+  takesValue:
+    "-a --arg-file -d --delimiter -E -I -J -L -n --max-args -P --max-procs -s --max-chars",
   joined: "-i -e -l",
 };
 
 const WRAPPERS: Record<string, Wrapper> = {
   sudo: {
-    valued: "-u --user -g --group -h --host -p --prompt -C -D --chdir -R -T -U -r -t",
+    takesValue: "-u --user -g --group -h --host -p --prompt -C -D --chdir -R -T -U -r -t",
     directory: "-D --chdir",
-    idle: "-l --list -e --edit",
+    runsNothing: "-l --list -e --edit",
   },
-  doas: { valued: "-u -C" },
-  pkexec: { valued: "--user" },
-  run0: { valued: "-u --user -g --group -D --chdir", directory: "-D --chdir" },
+  doas: { takesValue: "-u -C" },
+  pkexec: { takesValue: "--user" },
+  run0: { takesValue: "-u --user -g --group -D --chdir", directory: "-D --chdir" },
   gosu: { operands: 1 },
   "su-exec": { operands: 1 },
   su: SU,
   runuser: SU,
   env: {
-    valued: "-u --unset -C --chdir -S --split-string -a --argv0 -P",
+    takesValue: "-u --unset -C --chdir -S --split-string -a --argv0 -P",
     line: "-S --split-string",
     directory: "-C --chdir",
   },
-  command: { idle: "-v -V" },
+  command: { runsNothing: "-v -V" },
   builtin: {},
-  exec: { valued: "-a" },
-  time: { valued: "-f --format -o --output" },
+  exec: { takesValue: "-a" },
+  time: { takesValue: "-f --format -o --output" },
   timeout: TIMEOUT,
   gtimeout: TIMEOUT,
   nohup: {},
   setsid: {},
-  nice: { valued: "-n --adjustment" },
-  ionice: { valued: "-c --class -n --classdata", idle: "-p" },
-  chrt: { operands: 1, idle: "-p" },
-  taskset: { operands: 1, idle: "-p" },
-  numactl: { valued: "-C -N -m -i" },
-  prlimit: { idle: "-p --pid" },
-  stdbuf: { valued: "-i -o -e" },
+  nice: { takesValue: "-n --adjustment" },
+  ionice: { takesValue: "-c --class -n --classdata", runsNothing: "-p" },
+  chrt: { operands: 1, runsNothing: "-p" },
+  taskset: { operands: 1, runsNothing: "-p" },
+  numactl: { takesValue: "-C -N -m -i" },
+  prlimit: { runsNothing: "-p --pid" },
+  stdbuf: { takesValue: "-i -o -e" },
   unbuffer: {},
   chronic: {},
-  caffeinate: { valued: "-t -w" },
+  caffeinate: { takesValue: "-t -w" },
   busybox: {},
   shx: {},
   winpty: {},
   fakeroot: {},
   torsocks: {},
-  proxychains: { valued: "-f" },
-  proxychains4: { valued: "-f" },
-  sshpass: { valued: "-p -f -d -P" },
-  "xvfb-run": { valued: "-n -s --server-args -e -f -p -w" },
+  proxychains: { takesValue: "-f" },
+  proxychains4: { takesValue: "-f" },
+  sshpass: { takesValue: "-p -f -d -P" },
+  "xvfb-run": { takesValue: "-n -s --server-args -e -f -p -w" },
   "dbus-run-session": {},
-  strace: { valued: "-e -o -p -s -u -E -P -a -I" },
-  ltrace: { valued: "-e -o -p -s -u" },
+  strace: { takesValue: "-e -o -p -s -u -E -P -a -I" },
+  ltrace: { takesValue: "-e -o -p -s -u" },
   valgrind: {},
-  flock: { valued: "-w --timeout -E -c --command", operands: 1, line: "-c --command" },
-  script: { valued: "-c --command -T -O -I -B", operands: 1, line: "-c --command" },
-  watch: { valued: "-n --interval", joins: true },
+  flock: { takesValue: "-w --timeout -E -c --command", operands: 1, line: "-c --command" },
+  script: { takesValue: "-c --command -T -O -I -B", operands: 1, line: "-c --command" },
+  watch: { takesValue: "-n --interval", joins: true },
   xargs: XARGS,
   gxargs: XARGS,
   entr: {},
-  rtk: { optionalVerbs: "proxy err test summary run", valued: "-c", line: "-c" },
+  rtk: { optionalVerbs: "proxy err test summary run", takesValue: "-c", line: "-c" },
   "cross-env": {},
-  dotenv: { valued: "-e -f -v -c", optionalVerbs: "run" },
-  dotenvx: { verbs: "run", valued: "-f -e --env --env-file" },
+  dotenv: { takesValue: "-e -f -v -c", optionalVerbs: "run" },
+  dotenvx: { verbs: "run", takesValue: "-f -e --env --env-file" },
   direnv: { verbs: "exec", operands: 1 },
-  doppler: { verbs: "run", valued: "-p --project -c --config" },
-  op: { verbs: "run", valued: "--env-file" },
-  "aws-vault": { verbs: "exec", operands: 1, valued: "-d --duration --region" },
+  doppler: { verbs: "run", takesValue: "-p --project -c --config" },
+  op: { verbs: "run", takesValue: "--env-file" },
+  "aws-vault": { verbs: "exec", operands: 1, takesValue: "-d --duration --region" },
   npx: NPX,
   bunx: NPX,
   pnpx: NPX,
   npm: { ...NPX, verbs: "exec x" },
   pnpm: {
     verbs: "exec dlx",
-    valued: "-C --dir -F --filter --package",
+    takesValue: "-C --dir -F --filter --package",
     directory: "-C --dir",
   },
-  yarn: { verbs: "exec dlx", valued: "--cwd -p --package", directory: "--cwd" },
-  bun: { verbs: "x", valued: "-p --package" },
-  uv: { verbs: "run", valued: UV_VALUED, directory: "--directory" },
-  uvx: { valued: UV_VALUED, directory: "--directory" },
-  pipx: { verbs: "run", valued: "--spec --python --index-url --pip-args" },
-  poetry: { verbs: "run", valued: "-C --directory -P --project", directory: "-C --directory" },
+  yarn: { verbs: "exec dlx", takesValue: "--cwd -p --package", directory: "--cwd" },
+  bun: { verbs: "x", takesValue: "-p --package" },
+  uv: { verbs: "run", takesValue: UV_VALUED, directory: "--directory" },
+  uvx: { takesValue: UV_VALUED, directory: "--directory" },
+  pipx: { verbs: "run", takesValue: "--spec --python --index-url --pip-args" },
+  poetry: { verbs: "run", takesValue: "-C --directory -P --project", directory: "-C --directory" },
   pipenv: { verbs: "run" },
-  pdm: { verbs: "run", valued: "-p --project" },
+  pdm: { verbs: "run", takesValue: "-p --project" },
   rye: { verbs: "run" },
-  hatch: { verbs: "run", valued: "-e --env" },
-  pixi: { verbs: "run", valued: "-e --environment --manifest-path" },
+  hatch: { verbs: "run", takesValue: "-e --env" },
+  pixi: { verbs: "run", takesValue: "-e --environment --manifest-path" },
   conda: CONDA,
   mamba: CONDA,
   micromamba: CONDA,
-  bundle: { verbs: "exec", valued: "--gemfile" },
+  bundle: { verbs: "exec", takesValue: "--gemfile" },
   pyenv: { verbs: "exec" },
   rbenv: { verbs: "exec" },
   asdf: { verbs: "exec" },
   rustup: { verbs: "run", operands: 1 },
-  xcrun: { valued: "--sdk -sdk --toolchain", idle: "-f --find" },
+  xcrun: { takesValue: "--sdk -sdk --toolchain", runsNothing: "-f --find" },
 };
 
 const SYNTAXES = new Map<Wrapper, OptionSyntax>();
@@ -143,7 +148,11 @@ const SYNTAXES = new Map<Wrapper, OptionSyntax>();
 function syntaxOf(wrapper: Wrapper): OptionSyntax {
   let syntax = SYNTAXES.get(wrapper);
   if (!syntax) {
-    syntax = { valued: wordSet(wrapper.valued), joined: wordSet(wrapper.joined), stop: true };
+    syntax = {
+      takesValue: wordSet(wrapper.takesValue),
+      joined: wordSet(wrapper.joined),
+      stopAtOperand: true,
+    };
     SYNTAXES.set(wrapper, syntax);
   }
   return syntax;
@@ -165,7 +174,10 @@ export interface Wrapped {
   readonly line?: string;
 }
 
-/** The name that a program is known by: no folder, no `.exe`, and in lower case, as on Windows and macOS. */
+/**
+ * Returns a program's name without its folder and `.exe`. It is in lower case, because Windows and
+ * macOS ignore case.
+ */
 export function programName(word: string): string {
   const name = word.slice(Math.max(word.lastIndexOf("/"), word.lastIndexOf("\\")) + 1);
   return name.toLowerCase().replace(/(?<=.)\.(?:exe|com|cmd|bat|ps1)$/, "");
@@ -174,7 +186,10 @@ export function programName(word: string): string {
 const listed = (list: string | undefined, word: string) =>
   list !== undefined && ` ${list} `.includes(` ${word} `);
 
-/** Sees through one wrapper. Undefined if `program` is none, or runs nothing with these `args`. */
+/**
+ * Returns what a wrapper runs. Undefined if `program` is not a wrapper, or runs nothing with
+ * `args`.
+ */
 export function unwrap(program: string, args: readonly string[]): Wrapped | undefined {
   if (!Object.hasOwn(WRAPPERS, program)) return undefined;
   const wrapper = WRAPPERS[program];
@@ -192,11 +207,11 @@ export function unwrap(program: string, args: readonly string[]): Wrapped | unde
     skipOptions();
   } else if (wrapper.verbs) return undefined;
   if (args[start] === "-") start++;
-  if (wrapper.operands && !options.some(({ name }) => listed(wrapper.insteadOfOperand, name))) {
+  if (wrapper.operands && !options.some(({ name }) => listed(wrapper.replacesOperand, name))) {
     start += wrapper.operands;
     skipOptions();
   }
-  if (options.some(({ name }) => listed(wrapper.idle, name))) return undefined;
+  if (options.some(({ name }) => listed(wrapper.runsNothing, name))) return undefined;
   const assignments: string[] = [];
   while (start < args.length && /^[A-Za-z_][\w.]*=/.test(args[start])) {
     assignments.push(args[start++]);
@@ -212,14 +227,14 @@ export function unwrap(program: string, args: readonly string[]): Wrapped | unde
 }
 
 const SHELLS = wordSet("sh bash dash zsh ksh ash mksh fish csh tcsh");
-const SHELL_SYNTAX = { valued: wordSet("-o -O --rcfile --init-file"), stop: true };
+const SHELL_SYNTAX = { takesValue: wordSet("-o -O --rcfile --init-file"), stopAtOperand: true };
 
 /** Where a shell gets its program from. `index` is that of the line or file among its arguments. */
 export type ShellInput =
   | { readonly from: "line" | "file" | "stdin"; readonly index: number }
   | { readonly from: "nowhere" };
 
-/** How a shell was called, or undefined if `program` is not one. */
+/** Returns where a shell gets its code, or undefined if `program` is not a shell. */
 export function shellInput(program: string, args: readonly string[]): ShellInput | undefined {
   if (!SHELLS.has(program)) return undefined;
   const plain = args.map((arg) => /^\+[a-zA-Z]+$/.test(arg) ? arg.replace("+", "-") : arg);

@@ -3,136 +3,136 @@ import { readOptions, type Syntax, wordSet } from "../../../core/shell/mod.ts";
 import { expandFields, expandText } from "./expand.ts";
 import {
   ANY,
-  BELOW,
-  FETCHED,
-  GAP,
-  isDeep,
-  isLocal,
-  isMarked,
+  BOUNDARY,
+  DOWNLOADED,
+  hasPlaceholder,
   linesOf,
+  maySpanFolders,
   NAME,
+  staysBelow,
+  SUBPATH,
   wordsOf,
-} from "./marks.ts";
-import { absolute, collapse } from "./paths.ts";
-import { format } from "./programs/printers.ts";
+} from "./placeholders.ts";
+import { absolute, normalize } from "./paths.ts";
+import { format } from "./programs/readers.ts";
 import { CWD, EXPORT_ALL, FOLDERS } from "./scope.ts";
-import type { Trace } from "./trace.ts";
+import type { Analysis } from "./analysis.ts";
 
-/** Carries out `NAME=value`, `NAME+=value` or `NAME=(…)`. */
-export function assign(node: Syntax.Assignment, trace: Trace, exported = false): void {
+/** Performs `NAME=value`, `NAME+=value` or `NAME=(…)`. */
+export function assign(node: Syntax.Assignment, analysis: Analysis, exported = false): void {
   const { name, value, append, index } = node;
-  // A list that is gathered, as in `pids="$pids $!"`, starts empty.
+  // A list that is built up, as in `pids="$pids $!"`, starts empty.
   const gathers = value.type === "Word" && /^"\$\{?(\w+)\}? /.exec(value.text)?.[1] === name;
-  if (gathers && trace.scope.get(name) === undefined) trace.scope.set(name, [""]);
+  if (gathers && analysis.scope.get(name) === undefined) analysis.scope.set(name, [""]);
   const text = value.type === "Word"
-    ? expandText(value, trace)
-    : expandArray(value.elements, trace);
-  if (index) expandText(index, trace);
-  const earlier = append || index ? trace.scope.get(name) : undefined;
-  const joint = index || value.type === "ArrayValue" ? GAP : "";
-  setVariable(name, earlier ? earlier + joint + text : text, trace, exported);
+    ? expandText(value, analysis)
+    : expandArray(value.elements, analysis);
+  if (index) expandText(index, analysis);
+  const earlier = append || index ? analysis.scope.get(name) : undefined;
+  const joint = index || value.type === "ArrayValue" ? BOUNDARY : "";
+  setVariable(name, earlier ? earlier + joint + text : text, analysis, exported);
 }
 
-function expandArray(words: readonly Syntax.Word[], trace: Trace): string {
-  const elements = words.flatMap((word) => expandFields(word, trace));
-  return elements.map((element) => element.replace(/^(?:\[[^\]]*\]|\uFDD4)=/, "")).join(GAP);
+function expandArray(words: readonly Syntax.Word[], analysis: Analysis): string {
+  const elements = words.flatMap((word) => expandFields(word, analysis));
+  return elements.map((element) => element.replace(/^(?:\[[^\]]*\]|\uFDD4)=/, "")).join(BOUNDARY);
 }
 
-function setVariable(name: string, value: string, trace: Trace, exported: boolean): void {
-  trace.spend(value.length / 64);
-  trace.scope.set(name, [value], exported);
+function setVariable(name: string, value: string, analysis: Analysis, exported: boolean): void {
+  analysis.charge(value.length / 64);
+  analysis.scope.set(name, [value], exported);
   // Any program that runs later can read it.
-  if (trace.scope.isExported(name)) trace.mentionVariable(name, value);
+  if (analysis.scope.isExported(name)) analysis.checkVariable(name, value);
 }
 
-type Declare = (args: readonly Syntax.CommandArgument[], trace: Trace) => string;
+type Declare = (args: readonly Syntax.CommandArgument[], analysis: Analysis) => string;
 
-const declare = (exports: boolean): Declare => (args, trace) => {
+const declare = (exports: boolean): Declare => (args, analysis) => {
   const exported = exports || args.some((arg) => /^-\w*x/.test(arg.text));
   for (const arg of args) {
     if (arg.type === "Assignment") {
-      if (!exports) trace.locals.push(arg.name);
-      assign(arg, trace, exported);
+      if (!exports) analysis.locals.push(arg.name);
+      assign(arg, analysis, exported);
       continue;
     }
-    for (const word of expandFields(arg, trace)) {
+    for (const word of expandFields(arg, analysis)) {
       const [, name, given] = /^(\w+)(?:=([^]*))?$/.exec(word) ?? [];
       if (!name) continue;
-      if (!exports) trace.locals.push(name);
-      const value = given ?? trace.scope.get(name);
-      if (value !== undefined) setVariable(name, value, trace, exported);
-      else if (exported) trace.scope.set(name, [], true);
+      if (!exports) analysis.locals.push(name);
+      const value = given ?? analysis.scope.get(name);
+      if (value !== undefined) setVariable(name, value, analysis, exported);
+      else if (exported) analysis.scope.set(name, [], true);
     }
   }
   return "";
 };
 
 /** The builtins whose arguments are assignments. */
-export const DECLARES: ReadonlyMap<string, Declare> = new Map([
+export const DECLARATIONS: ReadonlyMap<string, Declare> = new Map([
   ["export", declare(true)],
   ...["declare", "typeset", "local", "readonly"].map((name) => [name, declare(false)] as const),
 ]);
 
-/** Returns its output, or undefined to leave the command to the tables of programs. */
-type Builtin = (args: string[], input: string, trace: Trace) => string | undefined;
+/** Returns its output, or undefined to let the tables of programs judge the command. */
+type Builtin = (args: string[], input: string, analysis: Analysis) => string | undefined;
 
-function moveTo(path: string, trace: Trace, physical = false): string {
-  const { scope } = trace;
-  const folder = physical ? trace.locate(path) : collapse(absolute(scope.cwd, path));
+function moveTo(path: string, analysis: Analysis, physical = false): string {
+  const { scope } = analysis;
+  const folder = physical ? analysis.resolve(path) : normalize(absolute(scope.cwd, path));
   scope.set("OLDPWD", [scope.cwd]);
   scope.set(CWD, [folder]);
-  if (trace.where.protect?.length) trace.guard(trace.locate("."), "moves to");
+  if (analysis.where.protect?.length) analysis.checkProtected(analysis.resolve("."), "moves to");
   return "";
 }
 
-const READ = { valued: wordSet("-a -d -i -n -N -p -t -u") };
+const READ = { takesValue: wordSet("-a -d -i -n -N -p -t -u") };
 
-function read(args: string[], input: string, trace: Trace): string {
+function read(args: string[], input: string, analysis: Analysis): string {
   const { options, operands } = readOptions(args, READ);
   const array = options.find(({ name }) => name === "-a")?.value;
   const names = array ? [array] : operands.length > 0 ? operands : ["REPLY"];
-  trace.spend(names.length * input.length / 64);
+  analysis.charge(names.length * input.length / 64);
   const lines = [...new Set(linesOf(input))];
-  const separators = (trace.scope.get("IFS") ?? " \t").slice(0, 16);
+  const separators = (analysis.scope.get("IFS") ?? " \t").slice(0, 16);
   const rows = (lines.length > 0 ? lines : [ANY]).map((line) => {
     let text = line.trim();
-    for (const separator of separators) text = text.replaceAll(separator, GAP);
-    return { line, fields: text.split(GAP).filter(Boolean) };
+    for (const separator of separators) text = text.replaceAll(separator, BOUNDARY);
+    return { line, fields: text.split(BOUNDARY).filter(Boolean) };
   });
   for (const [index, name] of names.entries()) {
     const values = rows.map(({ line, fields }) => {
-      if (array) return fields.join(GAP);
+      if (array) return fields.join(BOUNDARY);
       if (names.length === 1) return line.trim();
-      // An unknown stretch may hold any number of fields.
+      // An unknown part may contain any number of fields.
       if (index >= fields.length) {
-        if (!isMarked(line)) return "";
-        return isLocal(line) ? BELOW : fields.at(-1)!;
+        if (!hasPlaceholder(line)) return "";
+        return staysBelow(line) ? SUBPATH : fields.at(-1)!;
       }
       return index === names.length - 1 ? fields.slice(index).join(" ") : fields[index];
     });
-    trace.scope.set(name, values);
+    analysis.scope.set(name, values);
   }
   return "";
 }
 
-function mapfile(args: string[], input: string, trace: Trace): string {
-  const { operands } = readOptions(args, { valued: wordSet("-d -n -O -s -u -C -c") });
-  trace.spend(input.length / 64);
-  trace.scope.set(operands[0] ?? "MAPFILE", [linesOf(input).join(GAP) || ANY]);
+function mapfile(args: string[], input: string, analysis: Analysis): string {
+  const { operands } = readOptions(args, { takesValue: wordSet("-d -n -O -s -u -C -c") });
+  analysis.charge(input.length / 64);
+  analysis.scope.set(operands[0] ?? "MAPFILE", [linesOf(input).join(BOUNDARY) || ANY]);
   return "";
 }
 
-function source([path, ...args]: string[], input: string, trace: Trace): string {
+function source([path, ...args]: string[], input: string, analysis: Analysis): string {
   if (path === undefined) return "";
-  trace.mention(path);
-  for (const arg of args) trace.mention(arg);
+  analysis.checkArgument(path);
+  for (const arg of args) analysis.checkArgument(arg);
   const environment = /^(.*)\/(?:bin|Scripts)\/activate$/.exec(path);
   if (environment) {
-    trace.scope.set("VIRTUAL_ENV", [absolute(trace.scope.cwd, environment[1])], true);
+    analysis.scope.set("VIRTUAL_ENV", [absolute(analysis.scope.cwd, environment[1])], true);
   }
-  const text = path === "/dev/stdin" ? input : trace.contentOf(path);
-  if (text?.startsWith(FETCHED)) trace.hold("remote-code");
-  else if (text !== undefined) return trace.shell.evaluate(text, "");
+  const text = path === "/dev/stdin" ? input : analysis.contentOf(path);
+  if (text?.startsWith(DOWNLOADED)) analysis.hold("remote-code");
+  else if (text !== undefined) return analysis.shell.evaluate(text, "");
   return "";
 }
 
@@ -140,71 +140,71 @@ const silent: Builtin = () => "";
 const SILENT =
   ": true false test [ exit return break continue wait sleep shopt umask ulimit hash disown";
 
-/** The builtins that move the shell, set its variables or run code in it. */
+/** The builtins that change the shell's folder, set its variables or run code in it. */
 export const BUILTINS: ReadonlyMap<string, Builtin> = new Map(Object.entries<Builtin>({
-  cd(args, _input, trace) {
-    const { options, operands: [path] } = readOptions(args, { valued: wordSet() });
+  cd(args, _input, analysis) {
+    const { options, operands: [path] } = readOptions(args, { takesValue: wordSet() });
     const to = path === undefined || path === "-"
-      ? trace.scope.get(path ? "OLDPWD" : "HOME")
+      ? analysis.scope.get(path ? "OLDPWD" : "HOME")
       : path;
-    return moveTo(to ?? ANY, trace, options.some(({ name }) => name === "-P"));
+    return moveTo(to ?? ANY, analysis, options.some(({ name }) => name === "-P"));
   },
-  pushd(args, _input, trace) {
+  pushd(args, _input, analysis) {
     const path = args.find((arg) => !/^[-+]/.test(arg));
-    const stack = trace.scope.get(FOLDERS)?.split(GAP) ?? [];
+    const stack = analysis.scope.get(FOLDERS)?.split(BOUNDARY) ?? [];
     const to = path ?? (args.length === 0 ? stack.pop() : undefined) ?? ANY;
-    trace.spend(stack.length / 8);
-    trace.scope.set(FOLDERS, [[...stack, trace.scope.cwd].join(GAP)]);
-    return moveTo(to, trace);
+    analysis.charge(stack.length / 8);
+    analysis.scope.set(FOLDERS, [[...stack, analysis.scope.cwd].join(BOUNDARY)]);
+    return moveTo(to, analysis);
   },
-  popd(_args, _input, trace) {
-    const stack = trace.scope.get(FOLDERS)?.split(GAP) ?? [];
+  popd(_args, _input, analysis) {
+    const stack = analysis.scope.get(FOLDERS)?.split(BOUNDARY) ?? [];
     const to = stack.pop();
-    trace.spend(stack.length / 8);
-    trace.scope.set(FOLDERS, stack.length > 0 ? [stack.join(GAP)] : []);
-    return to ? moveTo(to, trace) : "";
+    analysis.charge(stack.length / 8);
+    analysis.scope.set(FOLDERS, stack.length > 0 ? [stack.join(BOUNDARY)] : []);
+    return to ? moveTo(to, analysis) : "";
   },
-  eval(args, input, trace) {
+  eval(args, input, analysis) {
     const text = args.join(" ");
-    if (!text.startsWith(FETCHED)) return trace.shell.evaluate(text, input);
-    trace.hold("remote-code");
+    if (!text.startsWith(DOWNLOADED)) return analysis.shell.evaluate(text, input);
+    analysis.hold("remote-code");
     return ANY;
   },
   source,
   ".": source,
-  trap(args, _input, trace) {
+  trap(args, _input, analysis) {
     const [text, signal] = args[0] === "--" ? args.slice(1) : args;
-    if (signal !== undefined && text[0] !== "-") trace.shell.defer(text);
+    if (signal !== undefined && text[0] !== "-") analysis.shell.defer(text);
     return "";
   },
   read,
   mapfile,
   readarray: mapfile,
-  unset(args, _input, trace) {
+  unset(args, _input, analysis) {
     if (args[0] === "-f") return "";
-    for (const name of args) trace.scope.set(name, []);
+    for (const name of args) analysis.scope.set(name, []);
     return "";
   },
   set(args, _input, { scope }) {
-    const { options, rest } = readOptions(args, { valued: wordSet("-o"), stop: true });
+    const { options, rest } = readOptions(args, { takesValue: wordSet("-o"), stopAtOperand: true });
     if (options.some(({ name, value }) => name === "-a" || value === "allexport")) {
       scope.set(EXPORT_ALL, [""]);
     }
     if (rest < args.length && args[rest][0] !== "+") {
-      scope.set("@", [args.slice(rest).join(GAP)]);
+      scope.set("@", [args.slice(rest).join(BOUNDARY)]);
     }
     return "";
   },
-  shift([count = "1"], _input, trace) {
-    const all = trace.scope.get("@") ?? ANY;
-    trace.spend(all.length / 64);
-    const rest = all.split(GAP).slice(Number(count) || 1).join(GAP);
-    trace.scope.set("@", [rest || (isDeep(all) ? all : "")]);
+  shift([count = "1"], _input, analysis) {
+    const all = analysis.scope.get("@") ?? ANY;
+    analysis.charge(all.length / 64);
+    const rest = all.split(BOUNDARY).slice(Number(count) || 1).join(BOUNDARY);
+    analysis.scope.set("@", [rest || (maySpanFolders(all) ? all : "")]);
     return "";
   },
-  printf(args, _input, trace) {
+  printf(args, _input, analysis) {
     if (args[0] !== "-v" || args.length < 3) return undefined;
-    trace.scope.set(args[1], [format(args.slice(2), trace)]);
+    analysis.scope.set(args[1], [format(args.slice(2), analysis)]);
     return "";
   },
   let(args, _input, { scope }) {

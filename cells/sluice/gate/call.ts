@@ -1,25 +1,25 @@
 import { type Option, programName, wordSet } from "../../../core/shell/mod.ts";
-import { ANY, FETCHED } from "./marks.ts";
-import type { Trace } from "./trace.ts";
+import { ANY, DOWNLOADED } from "./placeholders.ts";
+import type { Analysis } from "./analysis.ts";
 
 const SETS = new Map<string, ReadonlySet<string>>();
 
-/** The set of the names in a list from a table, made once. */
-export function namesIn(list = ""): ReadonlySet<string> {
+/** Returns the names in a space-separated list as a set. The set is cached. */
+export function nameSet(list = ""): ReadonlySet<string> {
   let set = SETS.get(list);
   if (!set) SETS.set(list, set = wordSet(list));
   return set;
 }
 
-/** How another program is started by this one. */
+/** Settings for a command that another command starts. */
 export interface Launch {
   input?: string;
   directory?: string;
 }
 
-/** One run of a program, as its rules see it. Lists of option names are divided by spaces. */
+/** One call of a program, as its rules see it. Lists of option names are separated by spaces. */
 export class Call {
-  readonly trace: Trace;
+  readonly analysis: Analysis;
   /** The word that named the program. */
   readonly path: string;
   /** The program's name, in lower case and without folder or `.exe`. */
@@ -27,15 +27,15 @@ export class Call {
   readonly args: readonly string[];
   readonly options: readonly Option[];
   readonly operands: readonly string[];
-  /** What is known of its standard input. Empty if it has none. */
+  /** Its standard input, with placeholders for unknown parts. Empty if it has none. */
   readonly input: string;
   /** Judges another command that this one runs, and returns its output. */
   readonly run: (words: readonly string[], launch?: Launch) => string;
 
   constructor(
-    fields: Pick<Call, "trace" | "path" | "args" | "options" | "operands" | "input" | "run">,
+    fields: Pick<Call, "analysis" | "path" | "args" | "options" | "operands" | "input" | "run">,
   ) {
-    this.trace = fields.trace;
+    this.analysis = fields.analysis;
     this.path = fields.path;
     this.name = programName(fields.path);
     this.args = fields.args;
@@ -46,12 +46,12 @@ export class Call {
   }
 
   has(names: string): boolean {
-    const set = namesIn(names);
+    const set = nameSet(names);
     return this.options.some(({ name }) => set.has(name));
   }
 
   values(names: string): string[] {
-    const set = namesIn(names);
+    const set = nameSet(names);
     return this.options.flatMap(({ name, value }) =>
       set.has(name) && value !== undefined ? [value] : []
     );
@@ -61,16 +61,20 @@ export class Call {
     return this.values(names).at(-1);
   }
 
-  /** What is known of the content of `files`, or with none, of the input. */
+  /** Returns the content of `files`, or the standard input if `files` is empty. */
   read(files: readonly string[]): string {
     if (files.length === 0) return this.input;
     return files.map((path) =>
-      path === "-" || path === "/dev/stdin" ? this.input : this.trace.contentOf(path) ?? `${ANY}\n`
+      path === "-" || path === "/dev/stdin"
+        ? this.input
+        : this.analysis.contentOf(path) ?? `${ANY}\n`
     ).join("");
   }
 
-  /** The output of a program that is known only to depend on its input. */
-  get opaque(): string {
-    return `${this.input.includes(FETCHED) ? FETCHED : ANY}\n`;
+  /**
+   * The output of a program that the gate cannot predict. Downloaded input stays marked as such.
+   */
+  get unknownOutput(): string {
+    return `${this.input.includes(DOWNLOADED) ? DOWNLOADED : ANY}\n`;
   }
 }

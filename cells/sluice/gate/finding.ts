@@ -1,4 +1,4 @@
-/** The way in which a command's effect would escape a copy of the project. */
+/** How a command's effect would escape a copy of the project. */
 export type Category =
   | "install"
   | "publish"
@@ -27,11 +27,11 @@ export interface Where {
    */
   allowCommands?: readonly string[];
   /**
-   * Resolves the links in the longest existing prefix of a path, which may still hold `..`.
-   * When given, a target is judged by where its links lead.
+   * Resolves the symbolic links in a path, which may contain `..` and need not exist. When given, a
+   * target is judged by where its links lead.
    */
   realPath?: (absolute: string) => string;
-  /** Folders that nothing may reach, whatever is allowed: the real project behind a copy. */
+  /** Folders that no command may touch, even an allowed one: the real project behind a copy. */
   protect?: readonly string[];
   /** The line runs in a disposable container, so only what leaves the container is held. */
   container?: boolean;
@@ -48,17 +48,17 @@ export interface Where {
 export interface Finding {
   /** The kind of effect. */
   category: Category;
-  /** One sentence: which part of the line, and why. */
+  /** One sentence that says which part of the line is held, and why. */
   detail: string;
   /** That part's source text, shortened and free of control characters. */
   part: string;
-  /** How the caller can do without the effect. */
+  /** How the caller can avoid the effect. */
   remedy: string;
   /** The command matches `allowCommands`, so this finding does not hold the line. */
   allowed?: true;
   /** The outside paths that a sandbox must open for this to work. Absent if it needs none. */
   writes?: string[] | "anywhere";
-  /** It would reach a folder of `protect`. */
+  /** The command would touch a folder listed in `protect`. */
   protected?: true;
   /**
    * The program and verb, such as `git push`, and the host or folder where that matters. Approving

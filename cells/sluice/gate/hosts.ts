@@ -1,4 +1,4 @@
-/** The host in a URL, a connection string or `user@host:port`. Empty if it names none. */
+/** Returns the host in a URL, a connection string or `user@host:port`. Empty if there is none. */
 export function hostOf(address: string): string {
   const authority = address.replace(/^(?:[a-z][\w+.-]*:){1,2}\/\//i, "").split(/[/?#\uFDD4]/, 1)[0];
   const host = authority.slice(authority.lastIndexOf("@") + 1);
@@ -8,7 +8,9 @@ export function hostOf(address: string): string {
 
 const LOOPBACK = /^(?:|(?:[\w.-]+\.)?localhost\.?|127(?:\.\d+){1,3}|0\.0\.0\.0|::1?)$/i;
 
-/** Whether `address` is certainly on this machine. No host, as with a socket's path, is too. */
+/**
+ * Whether `address` is certainly on this machine. An address without a host, such as a socket, is.
+ */
 export function isLoopback(address: string): boolean {
   return LOOPBACK.test(hostOf(address));
 }

@@ -5,8 +5,8 @@
  */
 import { Unreadable } from "../../../core/shell/mod.ts";
 import type { Finding, Inspection, Where } from "./finding.ts";
-import { withoutMarks } from "./marks.ts";
-import { Trace } from "./trace.ts";
+import { removePlaceholders } from "./placeholders.ts";
+import { Analysis } from "./analysis.ts";
 import { Walker } from "./walk.ts";
 
 export type { Category, Finding, Inspection, Where } from "./finding.ts";
@@ -34,15 +34,15 @@ export function classify(command: string, where: Where): Finding[] {
  * ```
  */
 export function inspect(command: string, where: Where): Inspection {
-  const trace = new Trace(where, command.length, (trace) => new Walker(trace));
+  const analysis = new Analysis(where, command.length, (analysis) => new Walker(analysis));
   try {
-    trace.shell.spawn(withoutMarks(command), "");
+    analysis.shell.spawn(removePlaceholders(command), "");
   } catch (error) {
-    // The stack and the length of a string are limits too.
+    // A RangeError means that the stack overflowed, or that a string grew too long.
     if (!(error instanceof Unreadable || error instanceof RangeError)) throw error;
     const why = error instanceof Unreadable ? error.message : "is too large to follow";
-    trace.report.unreadable(command, why);
-    trace.programs.clear();
+    analysis.report.unreadable(command, why);
+    analysis.programs.clear();
   }
-  return { findings: trace.report.list(), programs: [...trace.programs] };
+  return { findings: analysis.report.list(), programs: [...analysis.programs] };
 }

@@ -1,39 +1,52 @@
 /** `${name…}` and its operators. */
 import type { Syntax } from "../../../core/shell/mod.ts";
-import { ANY, BELOW, couldBe, GAP, isLocal, isMarked, isUnknown, NAME, ONE } from "./marks.ts";
-import type { Trace } from "./trace.ts";
+import {
+  ANY,
+  BOUNDARY,
+  CHARACTER,
+  couldMatch,
+  hasPlaceholder,
+  NAME,
+  startsUnknown,
+  staysBelow,
+  SUBPATH,
+} from "./placeholders.ts";
+import type { Analysis } from "./analysis.ts";
 
-/** Expands an operand: as a pattern, its unquoted wildcards become marks. */
+/** Expands an operand. With `asPattern`, its unquoted wildcards become placeholders. */
 type Expand = (word: Syntax.Word, asPattern?: boolean) => string;
 
-/** The value of `$name`, the elements of `$@` divided by gaps. Undefined if it is unknown or unset. */
-export function valueOf(name: string, trace: Trace): string | undefined {
-  if (name === "*") return trace.scope.get("@")?.replaceAll(GAP, " ");
-  if (name === "@") return trace.scope.get("@");
+/**
+ * Returns the value of `$name`, or undefined if it is unknown or unset. BOUNDARY separates the
+ * elements of `$@`.
+ */
+export function valueOf(name: string, analysis: Analysis): string | undefined {
+  if (name === "*") return analysis.scope.get("@")?.replaceAll(BOUNDARY, " ");
+  if (name === "@") return analysis.scope.get("@");
   const positional = /^[1-9]\d*$/.test(name);
-  const value = trace.scope.get(positional ? "@" : name);
-  if (positional) return value?.split(GAP)[+name - 1];
-  return value?.includes(GAP) ? value.split(GAP)[0] : value;
+  const value = analysis.scope.get(positional ? "@" : name);
+  if (positional) return value?.split(BOUNDARY)[+name - 1];
+  return value?.includes(BOUNDARY) ? value.split(BOUNDARY)[0] : value;
 }
 
-/** The value of a `${…}` expansion. */
+/** Returns the value of a `${…}` expansion. */
 export function expandParameter(
   { parameter, prefix, index, operation }: Syntax.ParameterExpansionPart,
-  trace: Trace,
+  analysis: Analysis,
   expand: Expand,
 ): string {
-  let value = valueOf(parameter, trace);
+  let value = valueOf(parameter, analysis);
   if (index) {
     const key = index.text === "@" || index.text === "*" ? index.text : expand(index);
-    const all = trace.scope.get(parameter);
-    if (key === "*") value = all?.replaceAll(GAP, " ");
+    const all = analysis.scope.get(parameter);
+    if (key === "*") value = all?.replaceAll(BOUNDARY, " ");
     // With an unknown index, every element is judged.
-    else value = /^\d+$/.test(key) ? all?.split(GAP)[+key] ?? all : all;
+    else value = /^\d+$/.test(key) ? all?.split(BOUNDARY)[+key] ?? all : all;
   }
   if (prefix === "#" || (prefix === "!" && index)) return NAME;
-  if (prefix === "!") value = value === undefined ? ANY : valueOf(value, trace);
+  if (prefix === "!") value = value === undefined ? ANY : valueOf(value, analysis);
   const each = (change: (element: string) => string) =>
-    (value ?? ANY).split(GAP).map(change).join(GAP);
+    (value ?? ANY).split(BOUNDARY).map(change).join(BOUNDARY);
   switch (operation?.type) {
     case undefined:
       return value ?? ANY;
@@ -43,18 +56,18 @@ export function expandParameter(
       const operand = expand(operation.operand);
       if (operator.endsWith("+")) return missing ? "" : operand;
       if (operator.endsWith("?") || !missing) return value ?? ANY;
-      if (operator.endsWith("=")) trace.scope.set(parameter, [operand]);
+      if (operator.endsWith("=")) analysis.scope.set(parameter, [operand]);
       return operand;
     }
     case "Remove": {
       const pattern = expand(operation.operand, true);
-      return each((element) => remove(element, pattern, operation.operator, trace));
+      return each((element) => remove(element, pattern, operation.operator, analysis));
     }
     case "Replace": {
       const [pattern, by] = [expand(operation.pattern, true), expand(operation.replacement)];
       return each((element) => {
-        trace.spend(element.length * (1 + by.length) / 256);
-        if (isMarked(pattern) || pattern === "") return vague(element);
+        analysis.charge(element.length * (1 + by.length) / 256);
+        if (hasPlaceholder(pattern) || pattern === "") return unknownLike(element);
         if (operation.operator === "/#") {
           return element.startsWith(pattern) ? by + element.slice(pattern.length) : element;
         }
@@ -63,7 +76,7 @@ export function expandParameter(
         }
         if (operation.operator === "/") return element.replace(pattern, () => by);
         const replaced = element.replaceAll(pattern, () => by);
-        return pattern === "/" && isUnknown(replaced) ? NAME : replaced;
+        return pattern === "/" && startsUnknown(replaced) ? NAME : replaced;
       });
     }
     case "Slice": {
@@ -71,10 +84,12 @@ export function expandParameter(
       const length = operation.length ? Number(expand(operation.length)) : Infinity;
       const cut = <T extends string | string[]>(whole: T, start: number) =>
         whole.slice(start).slice(0, length) as T;
-      if (value === undefined || Number.isNaN(from + length)) return each(vague);
-      if (parameter === "@") return cut(value.split(GAP), from > 0 ? from - 1 : from).join(GAP);
-      if (index) return cut(value.split(GAP), from).join(GAP);
-      return isMarked(value) ? vague(value) : cut(value, from);
+      if (value === undefined || Number.isNaN(from + length)) return each(unknownLike);
+      if (parameter === "@") {
+        return cut(value.split(BOUNDARY), from > 0 ? from - 1 : from).join(BOUNDARY);
+      }
+      if (index) return cut(value.split(BOUNDARY), from).join(BOUNDARY);
+      return hasPlaceholder(value) ? unknownLike(value) : cut(value, from);
     }
     case "CaseModification": {
       const change = (text: string) =>
@@ -82,23 +97,23 @@ export function expandParameter(
       return each((text) => operation.operator[1] ? change(text) : text.replace(/^./, change));
     }
     default:
-      return each(vague);
+      return each(unknownLike);
   }
 }
 
-const vague = (text: string) => isLocal(text) ? BELOW : ANY;
+const unknownLike = (text: string) => staysBelow(text) ? SUBPATH : ANY;
 
-function remove(text: string, pattern: string, operator: string, trace: Trace): string {
+function remove(text: string, pattern: string, operator: string, analysis: Analysis): string {
   const keepsLastPart = operator === "##" && (pattern === `${NAME}/` || pattern === `${NAME}.`);
-  if (keepsLastPart && isUnknown(text.slice(-1))) return NAME;
-  trace.spend(text.length * (text.length + pattern.length) / 1024);
-  // Wildcards that the value itself holds, as in `src/*.ts`, are plain characters here.
-  const plain = text.replaceAll(ONE, "?");
+  if (keepsLastPart && startsUnknown(text.slice(-1))) return NAME;
+  analysis.charge(text.length * (text.length + pattern.length) / 1024);
+  // Wildcards in the value itself, as in `src/*.ts`, are ordinary characters here.
+  const plain = text.replaceAll(CHARACTER, "?");
   const fromEnd = operator[0] === "%";
   for (let step = 0; step <= text.length; step++) {
     const size = operator.length === 2 ? text.length - step : step;
     const at = fromEnd ? text.length - size : size;
-    if (couldBe(pattern, fromEnd ? plain.slice(at) : plain.slice(0, at))) {
+    if (couldMatch(pattern, fromEnd ? plain.slice(at) : plain.slice(0, at))) {
       return fromEnd ? text.slice(0, at) : text.slice(at);
     }
   }

@@ -1,41 +1,44 @@
 import type { Syntax } from "../../../core/shell/mod.ts";
 import { expandFields, expandHereDoc, expandText } from "./expand.ts";
-import { ANY, NAME } from "./marks.ts";
-import type { Trace } from "./trace.ts";
+import { ANY, NAME } from "./placeholders.ts";
+import type { Analysis } from "./analysis.ts";
 
-/** Judges `redirects`, runs `action` on the input that they give it, and returns what they let out. */
+/**
+ * Judges `redirects`, and runs `action` on the redirected input. Returns the output that was not
+ * redirected.
+ */
 export function redirected(
   redirects: readonly Syntax.Redirection[],
   input: string,
-  trace: Trace,
+  analysis: Analysis,
   action: (input: string) => string,
 ): string {
   let file: { path: string; append: boolean } | undefined;
   let silenced = false;
-  const outer = trace.action;
-  trace.action = "redirection";
+  const outer = analysis.action;
+  analysis.action = "redirection";
   for (const redirect of redirects) {
-    if (redirect.type === "HereDoc") input = expandHereDoc(redirect, trace);
-    else if (redirect.type === "HereString") input = `${expandText(redirect.target!, trace)}\n`;
+    if (redirect.type === "HereDoc") input = expandHereDoc(redirect, analysis);
+    else if (redirect.type === "HereString") input = `${expandText(redirect.target!, analysis)}\n`;
     else if (redirect.target) {
       const { operator, descriptor } = redirect;
       const isOutput = operator[0] !== "<" &&
         (!descriptor || (descriptor.type === "FileDescriptor" && descriptor.value === 1));
-      for (const path of expandFields(redirect.target, trace)) {
+      for (const path of expandFields(redirect.target, analysis)) {
         const duplicates = operator === "<&" ||
           (operator === ">&" && (/^(?:\d+-?|-)$/.test(path) || path === ANY || path === NAME));
-        if (operator === "<") input = trace.contentOf(path) ?? ANY;
+        if (operator === "<") input = analysis.contentOf(path) ?? ANY;
         else if (duplicates) silenced ||= isOutput;
         else {
-          trace.write(path);
-          // Located now, because the command may change the folder.
-          if (isOutput) file = { path: trace.locate(path), append: operator.endsWith(">>") };
+          analysis.write(path);
+          // Resolve the path now, because the command may change the current folder.
+          if (isOutput) file = { path: analysis.resolve(path), append: operator.endsWith(">>") };
         }
       }
     }
   }
-  trace.action = outer;
+  analysis.action = outer;
   const output = action(input);
-  if (file) trace.store(file.path, output, file.append);
+  if (file) analysis.setContent(file.path, output, file.append);
   return file || silenced ? "" : output;
 }

@@ -1,8 +1,10 @@
 import { parseLine, Unreadable } from "../../../core/shell/mod.ts";
 import type { Category, Finding, Where } from "./finding.ts";
-import { isMarked, show } from "./marks.ts";
+import { forDisplay, hasPlaceholder } from "./placeholders.ts";
 
-/** A remedy is a way to do without the effect. How to allow it is the caller's to say. */
+/**
+ * The default text of each category. A remedy says how to avoid the effect, not how to allow it.
+ */
 const WORDING: Record<Category, { why: string; remedy: string }> = {
   install: {
     why: "installs, removes or upgrades packages",
@@ -34,16 +36,16 @@ const WORDING: Record<Category, { why: string; remedy: string }> = {
   },
   unreadable: {
     why: "cannot be read",
-    remedy: "Mend the syntax, or split the line into simpler ones.",
+    remedy: "Fix the syntax, or split the line into simpler ones.",
   },
 };
 const LEAVES_CONTAINER = new Set<Category>(["publish", "network-write", "unreadable"]);
-const NEEDS_EVERYTHING = new Set<Category>(["privilege", "remote-code", "system", "unreadable"]);
+const WRITES_ANYWHERE = new Set<Category>(["privilege", "remote-code", "system", "unreadable"]);
 const ALWAYS_ASKS = new Set<Category>(["privilege", "remote-code", "unreadable"]);
 
-/** What a finding says beyond its category. */
+/** The details of a finding. */
 export interface Reason extends Partial<Pick<Finding, "remedy" | "writes" | "protected">> {
-  /** Completes a sentence whose subject is the part of the line. */
+  /** The rest of a sentence that starts with the quoted command. */
   why?: string;
   /** Narrows the finding's `like` to one host or folder, as in `to example.org`. */
   target?: string;
@@ -73,9 +75,9 @@ export class Report {
 
   add(category: Category, reason: Reason, cause: Cause): void {
     if (this.#where.container && !LEAVES_CONTAINER.has(category)) return;
-    const part = show(cause.part);
+    const part = forDisplay(cause.part);
     const allowed = !reason.protected && cause.commands.some((words) => this.#allows(words));
-    const writes = reason.writes ?? (NEEDS_EVERYTHING.has(category) ? "anywhere" : undefined);
+    const writes = reason.writes ?? (WRITES_ANYWHERE.has(category) ? "anywhere" : undefined);
     const key = `${category} ${allowed} ${reason.protected} ${part}`;
     const like = likeOf(category, reason, cause);
     let entry = this.#found.get(key);
@@ -97,12 +99,16 @@ export class Report {
     else for (const path of writes ?? []) entry.paths.add(path);
   }
 
-  /** Holds the whole line, which no prefix can allow. */
+  /** Holds the whole line. No allowed prefix covers this finding. */
   unreadable(line: string, why: string): void {
-    this.add("unreadable", { why: show(why) }, { part: line, commands: [], action: undefined });
+    this.add("unreadable", { why: forDisplay(why) }, {
+      part: line,
+      commands: [],
+      action: undefined,
+    });
   }
 
-  /** The findings, in the order that the line would cause them. */
+  /** Returns the findings, in the order that the line would cause them. */
   list(): Finding[] {
     return [...this.#found.values()].map(({ finding, paths }) =>
       finding.writes || paths.size === 0 ? finding : { ...finding, writes: [...paths] }
@@ -121,10 +127,13 @@ function likeOf(category: Category, reason: Reason, { action }: Cause): string |
   if (!action || reason.alwaysAsk || reason.protected || ALWAYS_ASKS.has(category)) return;
   const like = reason.target ? `${action} ${reason.target}` : action;
   // Two different commands must never share a `like` because it was shortened or partly unknown.
-  return !isMarked(like) && show(like) === like ? like : undefined;
+  return !hasPlaceholder(like) && forDisplay(like) === like ? like : undefined;
 }
 
-/** A prefix that is not one plain command has no words, and allows nothing. */
+/**
+ * Splits an allowed prefix into words. Anything but one simple command has none, and allows
+ * nothing.
+ */
 function wordsOfPrefix(prefix: string): string[] {
   try {
     const { commands } = parseLine(prefix);

@@ -1,10 +1,10 @@
-/** The form in which the gate knows programs. */
+/** The format of the tables that describe programs. */
 import type { Call } from "./call.ts";
 import type { Category } from "./finding.ts";
-import { hasUnknownRoot, isUnknown } from "./marks.ts";
-import type { Reach } from "./trace.ts";
+import { hasUnknownRoot, startsUnknown } from "./placeholders.ts";
+import type { WriteOptions } from "./analysis.ts";
 
-/** Judges a call in code. It may return what is known of the call's output. */
+/** A function that judges a call. It may return the call's predicted output. */
 export type Judge = (call: Call) => string | void;
 
 /**
@@ -12,14 +12,12 @@ export type Judge = (call: Call) => string | void;
  * - a category, where `install` is into the project and `global-install` anywhere else;
  * - the path of a file that it writes, such as `~/.npmrc`;
  * - `here`, for writing in its current folder;
- * - `signal`, for signalling processes that the line did not start;
  * - `pass`, or a function.
  */
 export type Effect =
   | Category
   | "global-install"
   | "here"
-  | "signal"
   | "pass"
   | `${"~" | "/"}${string}`
   | Judge;
@@ -38,55 +36,60 @@ export type Effect =
  */
 export type Rule = readonly [pattern: string, effect: Effect, example: string];
 
-/** What is known of a program. Lists of options are divided by spaces. */
+/** Describes a program. Lists of options are separated by spaces. */
 export interface Program {
   /** Options that take a value. Those of `directory` and `outputs` need not be repeated. */
-  readonly valued?: string;
+  readonly takesValue?: string;
   /** Short options with an optional, joined value. */
   readonly joined?: string;
-  /** One dash starts a whole word. */
-  readonly whole?: true;
+  /** Its long options have one dash, as in `-chdir`, so `-abc` is not `-a -b -c`. */
+  readonly singleDash?: true;
   /** Its options end at the first operand. */
-  readonly stop?: true;
-  /** The valued options before its subcommand, if those after it mean something else. */
+  readonly stopAtOperand?: true;
+  /** The options before its subcommand that take a value, if they mean something else after it. */
   readonly leading?: string;
   /** Options that name the folder it works in. */
   readonly directory?: string;
   /** Options that name a path it writes. */
   readonly outputs?: string;
   /** Options with which it changes nothing, besides `--help` and `--dry-run`. */
-  readonly dry?: string;
+  readonly dryRun?: string;
   /** A pattern for calls whose options, such as `--help`, are for another program. */
   readonly forwards?: string;
-  /** It writes nothing but what this entry says, so it may be given a protected path. */
-  readonly exact?: true;
-  /** What is known of its output, where no rule says. */
+  /**
+   * This entry describes every write that it makes, so it may be given a protected path to read.
+   */
+  readonly fullyKnown?: true;
+  /** Predicts its output when the matching rule does not. */
   readonly prints?: (call: Call) => string;
-  /** The first that matches decides. A call that matches none passes. */
+  /** The first rule that matches decides. A call that matches none passes. */
   readonly rules?: readonly Rule[];
 }
 
-/** Programs by their names, divided by spaces. */
+/** A table of programs. Each key lists the names of a program, separated by spaces. */
 export type Family = Readonly<Record<string, Program>>;
 
-/** The effect of writing the operands from `start` up to `end`. */
-export function writes(start = 0, end?: number, reach: Reach = {}): Judge {
-  return ({ operands, trace }) => {
-    for (const path of operands.slice(start, end)) if (path !== "-") trace.write(path, reach);
+/** Makes an effect that writes the operands from `start` up to `end`. */
+export function writes(start = 0, end?: number, options: WriteOptions = {}): Judge {
+  return ({ operands, analysis }) => {
+    for (const path of operands.slice(start, end)) if (path !== "-") analysis.write(path, options);
   };
 }
 
-/** The effect of writing below each operand from `start` on, or with none, the current folder. */
+/**
+ * Makes an effect that rewrites the files below each operand from `start` on. Without such an
+ * operand, it rewrites the current folder.
+ */
 export function rewrites(start = 0): Judge {
-  return ({ operands, trace }) => {
-    if (operands.length <= start) trace.write(".", { tree: true, ifKnown: true });
+  return ({ operands, analysis }) => {
+    if (operands.length <= start) analysis.write(".", { tree: true, ifKnown: true });
     for (const path of operands.slice(start)) {
-      trace.write(path, { tree: true, ifKnown: !hasUnknownRoot(path) });
+      analysis.write(path, { tree: true, ifKnown: !hasUnknownRoot(path) });
     }
   };
 }
 
-/** The effect of running the command that starts at the operand numbered `start`. */
+/** Makes an effect that runs the command beginning at the operand with index `start`. */
 export function runs(start: number): Judge {
   return ({ args, operands, run }) => run(args.slice(args.indexOf(operands[start])));
 }
@@ -102,26 +105,26 @@ function matcherOf(pattern: string): Matcher {
 }
 
 /** Whether `call` matches a rule's pattern. */
-export function fits(pattern: string, call: Call): boolean {
+export function matchesPattern(pattern: string, call: Call): boolean {
   return matcherOf(pattern)(call);
 }
 
-/** The subcommands and options by which `call` matches `pattern`, such as `install -g`. */
+/** Returns the subcommands and options that make `call` match `pattern`, such as `install -g`. */
 export function verbOf(pattern: string, call: Call): string[] {
   const verb: string[] = [];
   matcherOf(pattern)(call, verb);
   return verb;
 }
 
-/** Tests a word against `a|b*|*c`. Regular expressions would cost a cold start milliseconds. */
+/** Compiles `a|b*|*c` into a test. Regular expressions would add milliseconds to each start. */
 function oneOf(choices: string): (text: string) => boolean {
   const all = choices.split("|");
   const plain = new Set(all);
   const globs = all.filter((choice) => choice.includes("*")).map((choice) => choice.split("*"));
-  return (text) => plain.has(text) || globs.some((pieces) => fitsGlob(pieces, text));
+  return (text) => plain.has(text) || globs.some((pieces) => matchesGlob(pieces, text));
 }
 
-function fitsGlob(pieces: readonly string[], text: string): boolean {
+function matchesGlob(pieces: readonly string[], text: string): boolean {
   if (!text.startsWith(pieces[0])) return false;
   let at = pieces[0].length;
   for (let index = 1; index < pieces.length - 1; index++) {
@@ -132,7 +135,7 @@ function fitsGlob(pieces: readonly string[], text: string): boolean {
   return text.slice(at).endsWith(pieces.at(-1)!);
 }
 
-const isSubcommand = (operand: string) => /^[a-z][\w:-]*$/.test(operand) || isUnknown(operand);
+const isSubcommand = (operand: string) => /^[a-z][\w:-]*$/.test(operand) || startsUnknown(operand);
 
 function compile(pattern: string): Matcher {
   const words = pattern.split(" ").filter(Boolean).map((word) => {

@@ -1,16 +1,16 @@
-/** Follows a syntax tree in the order that a shell would run it, taking every branch. */
+/** Walks a syntax tree in the order that a shell would run it, taking every branch. */
 import { parseLine, type Syntax } from "../../../core/shell/mod.ts";
-import { assign, BUILTINS, DECLARES } from "./builtins.ts";
+import { assign, BUILTINS, DECLARATIONS } from "./builtins.ts";
 import { expandFields, expandText, followSubstitutions } from "./expand.ts";
 import { invoke, withEnvironment } from "./invoke.ts";
-import { ANY, BELOW, GAP, isLocal, isMarked, NAME } from "./marks.ts";
+import { ANY, BOUNDARY, hasPlaceholder, NAME, staysBelow, SUBPATH } from "./placeholders.ts";
 import { redirected } from "./redirects.ts";
 import { CWD } from "./scope.ts";
-import type { Shell, Trace } from "./trace.ts";
+import type { Analysis, Shell } from "./analysis.ts";
 
 type Node = Syntax.PipelineNode | Syntax.AndOr | Syntax.CompoundList;
 
-/** The text that a tree's offsets index, and the offset at which that text starts. */
+/** The text that a tree was parsed from, and the position of that text in the tree's offsets. */
 interface Source {
   readonly text: string;
   readonly offset: number;
@@ -20,15 +20,15 @@ interface Source {
 const ASSIGNED = /\b([A-Za-z_]\w*) ?(?:[-+*]?=(?!=)|\+\+|--)/g;
 
 export class Walker implements Shell {
-  readonly #trace: Trace;
+  readonly #analysis: Analysis;
   readonly #functions = new Map<string, { body: Node; source: Source; running: boolean }>();
   #source: Source = { text: "", offset: 0 };
   #deferred: string[] = [];
   /** The input of the command whose words are being expanded, which `$(cat)` reads. */
   #input = "";
 
-  constructor(trace: Trace) {
-    this.#trace = trace;
+  constructor(analysis: Analysis) {
+    this.#analysis = analysis;
   }
 
   substitute(script: Syntax.ParsedScript, { text, pos }: { text: string; pos: number }): string {
@@ -40,18 +40,18 @@ export class Walker implements Shell {
   }
 
   evaluate(text: string, input: string): string {
-    this.#trace.spend(1 + text.length / 16);
-    const { commands } = parseLine(text, this.#trace.depth);
+    this.#analysis.charge(1 + text.length / 16);
+    const { commands } = parseLine(text, this.#analysis.depth);
     return this.#within({ text, offset: 0 }, () => this.#list(commands, input));
   }
 
   spawn(text: string, input: string, args?: readonly string[]): string {
-    const { scope } = this.#trace;
+    const { scope } = this.#analysis;
     return this.#subshell(() => {
       scope.keepExported();
       if (args?.length) {
         scope.set("0", [args[0]]);
-        scope.set("@", [args.slice(1).join(GAP)]);
+        scope.set("@", [args.slice(1).join(BOUNDARY)]);
       }
       return this.evaluate(text, input);
     });
@@ -62,16 +62,16 @@ export class Walker implements Shell {
   }
 
   #within(source: Source, action: () => string): string {
-    const trace = this.#trace;
-    const outer = [this.#source, trace.part, this.#input] as const;
+    const analysis = this.#analysis;
+    const outer = [this.#source, analysis.part, this.#input] as const;
     this.#source = source;
-    const output = trace.nested(action);
-    [this.#source, trace.part, this.#input] = outer;
+    const output = analysis.nested(action);
+    [this.#source, analysis.part, this.#input] = outer;
     return output;
   }
 
   #subshell(action: () => string): string {
-    const { scope } = this.#trace;
+    const { scope } = this.#analysis;
     const [variables, deferred] = [scope.variables, this.#deferred];
     this.#deferred = [];
     const output = action();
@@ -94,17 +94,17 @@ export class Walker implements Shell {
     return output;
   }
 
-  /** Follows code that may or may not run. */
+  /** Walks code that may or may not run. */
   #maybe(node: Node, input: string): string {
-    const before = this.#trace.scope.variables;
+    const before = this.#analysis.scope.variables;
     const output = this.#run(node, input);
-    this.#trace.scope.merge(before);
+    this.#analysis.scope.merge(before);
     return output;
   }
 
-  /** Follows code of which exactly one branch runs. An undefined branch does nothing. */
+  /** Walks branches of which exactly one runs. An undefined branch does nothing. */
   #either(branches: readonly (Node | undefined)[], input: string): string {
-    const { scope } = this.#trace;
+    const { scope } = this.#analysis;
     const before = scope.variables;
     let output = "";
     for (const [index, branch] of branches.entries()) {
@@ -116,9 +116,11 @@ export class Walker implements Shell {
     return output;
   }
 
-  /** Follows a loop's body, and again if it moves, as `cd ..` does on each round. */
+  /**
+   * Walks a loop's body once, and a second time if it changes the current folder, as `cd ..` does.
+   */
   #repeat(body: () => string): string {
-    const { scope } = this.#trace;
+    const { scope } = this.#analysis;
     const folder = () => scope.variables.get(CWD)!.join();
     const before = folder();
     const output = body();
@@ -126,12 +128,12 @@ export class Walker implements Shell {
   }
 
   #run(node: Node, input: string): string {
-    const trace = this.#trace;
-    trace.spend(0.1);
+    const analysis = this.#analysis;
+    analysis.charge(0.1);
     this.#input = input;
     switch (node.type) {
       case "Command":
-        return trace.scope.eachWay(
+        return analysis.scope.forEachAlternative(
           () => this.#withHereDocs(node),
           () => this.#command(node, input),
         );
@@ -144,16 +146,17 @@ export class Walker implements Shell {
           input,
         );
       case "AndOr": {
-        // A command is taken to succeed, so `cd x && …` has moved. A test may go either way.
+        // Assume that a command succeeds, so `cd x && …` has changed folder. A test may go either
+        // way.
         let output = "", certain = true;
         for (const [index, each] of node.commands.entries()) {
           if (node.operators[index - 1] === "||") {
-            // The workspace is there, so `cd /work || cd /other` stays in it.
-            const { variables, cwd } = trace.scope;
+            // The workspace exists, so in `cd WORKSPACE || cd /other` the second `cd` never runs.
+            const { variables, cwd } = analysis.scope;
             const arrived = nameOf(node.commands[index - 1]) === "cd" &&
-              cwd === trace.where.workspace;
+              cwd === analysis.where.workspace;
             const fallback = this.#maybe(each, input);
-            if (arrived) trace.scope.variables = variables;
+            if (arrived) analysis.scope.variables = variables;
             if (!certain || output === "") output += fallback;
           } else output += certain ? this.#run(each, input) : this.#maybe(each, input);
           if (isTest(each)) certain = node.operators[index] === "||" && certain;
@@ -167,12 +170,12 @@ export class Walker implements Shell {
       }
       case "Case":
         for (const word of [node.word, ...node.items.flatMap((item) => item.pattern)]) {
-          followSubstitutions(word, trace);
+          followSubstitutions(word, analysis);
         }
         return this.#either(node.items.map((item) => item.body), input);
       case "For":
       case "Select":
-        return trace.scope.eachWay(
+        return analysis.scope.forEachAlternative(
           () => node.wordlist?.map((word) => word.text).join(" ") ?? "",
           () => this.#for(node, input),
         );
@@ -187,9 +190,14 @@ export class Walker implements Shell {
       case "BraceGroup":
         return this.#run(node.body, input);
       case "Redirected":
-        return trace.scope.eachWay(() => this.#withHereDocs(node), () => {
-          trace.part = node.redirects.map((redirect) => this.#textOf(redirect)).join(" ");
-          return redirected(node.redirects, input, trace, (flow) => this.#run(node.command, flow));
+        return analysis.scope.forEachAlternative(() => this.#withHereDocs(node), () => {
+          analysis.part = node.redirects.map((redirect) => this.#textOf(redirect)).join(" ");
+          return redirected(
+            node.redirects,
+            input,
+            analysis,
+            (flow) => this.#run(node.command, flow),
+          );
         });
       case "Function":
         this.#functions.set(node.name.value, {
@@ -200,10 +208,10 @@ export class Walker implements Shell {
         return "";
       case "TestCommand":
         if (node.expression.type === "TestBinary" && node.expression.operator === "=~") {
-          const matched = expandText(node.expression.left, trace);
-          followSubstitutions(node.expression.right, trace);
-          trace.scope.set("BASH_REMATCH", [isLocal(matched) ? BELOW : ANY]);
-        } else followSubstitutions(node, trace);
+          const matched = expandText(node.expression.left, analysis);
+          followSubstitutions(node.expression.right, analysis);
+          analysis.scope.set("BASH_REMATCH", [staysBelow(matched) ? SUBPATH : ANY]);
+        } else followSubstitutions(node, analysis);
         return "";
       case "ArithmeticCommand":
         this.#arithmetic(node.expression);
@@ -212,27 +220,27 @@ export class Walker implements Shell {
   }
 
   #for(node: Syntax.For | Syntax.Select, input: string): string {
-    const { scope } = this.#trace;
-    const values = node.wordlist?.flatMap((word) => expandFields(word, this.#trace)) ??
-      (scope.get("@") ?? ANY).split(GAP);
+    const { scope } = this.#analysis;
+    const values = node.wordlist?.flatMap((word) => expandFields(word, this.#analysis)) ??
+      (scope.get("@") ?? ANY).split(BOUNDARY);
     let output = "";
     for (const value of new Set(values)) {
       scope.set(node.name.value, [value]);
       const body = () => this.#run(node.body, input);
-      output += isMarked(value) ? this.#repeat(body) : body();
+      output += hasPlaceholder(value) ? this.#repeat(body) : body();
     }
     return output;
   }
 
   #arithmetic(expression: Syntax.ArithmeticExpression | undefined): void {
     if (!expression) return;
-    followSubstitutions(expression, this.#trace);
+    followSubstitutions(expression, this.#analysis);
     for (const [, name] of this.#textOf(expression).matchAll(ASSIGNED)) {
-      this.#trace.scope.set(name, [NAME]);
+      this.#analysis.scope.set(name, [NAME]);
     }
   }
 
-  /** The text in which a command's own variables stand. */
+  /** Returns a command's text with its heredocs: everywhere that it can use a variable. */
   #withHereDocs(node: Syntax.Command | Syntax.Redirected): string {
     const redirects = node.redirects.map((each) =>
       each.type === "HereDoc" ? each.body.text : this.#textOf(each)
@@ -241,54 +249,55 @@ export class Walker implements Shell {
   }
 
   #command(node: Syntax.Command, input: string): string {
-    const trace = this.#trace;
-    trace.part = this.#textOf(node);
-    trace.spend(0.5);
+    const analysis = this.#analysis;
+    analysis.part = this.#textOf(node);
+    analysis.charge(0.5);
     const assignments = node.prefix.filter((item) => item.type === "Assignment");
     if (!node.name) {
-      for (const assignment of assignments) assign(assignment, trace);
-      return redirected(node.redirects, input, trace, (flow) => flow);
+      for (const assignment of assignments) assign(assignment, analysis);
+      return redirected(node.redirects, input, analysis, (flow) => flow);
     }
-    const declares = DECLARES.get(node.name.value);
+    const declares = DECLARATIONS.get(node.name.value);
     if (declares) {
-      return redirected(node.redirects, input, trace, () => declares(node.args, trace));
+      return redirected(node.redirects, input, analysis, () => declares(node.args, analysis));
     }
     const words = [node.name, ...node.args].flatMap((word) =>
-      word.type === "Word" ? expandFields(word, trace) : [word.text]
+      word.type === "Word" ? expandFields(word, analysis) : [word.text]
     );
-    // `$PYTHON -m pip` most likely runs what the variable is named for.
+    // Assume that the variable in `$PYTHON -m pip` holds the program that it is named after.
     const variable = words[0] === ANY && /^"?\$\{?(\w+)\}?"?$/.exec(node.name.text);
     if (variable) {
       words[0] = `${ANY}/${variable[1].toLowerCase().replace(/_(?:bin|cmd|exe|path)$/, "")}`;
     }
     const environment = assignments.map(({ name, value }) =>
-      `${name}=${value.type === "Word" ? expandText(value, trace) : ANY}`
+      `${name}=${value.type === "Word" ? expandText(value, analysis) : ANY}`
     );
     const run = (flow: string) =>
-      withEnvironment(environment, trace, () => this.#dispatch(words, flow));
-    const output = redirected(node.redirects, input, trace, run);
-    trace.scope.lastWord = words.at(-1);
+      withEnvironment(environment, analysis, () => this.#dispatch(words, flow));
+    const output = redirected(node.redirects, input, analysis, run);
+    analysis.scope.lastWord = words.at(-1);
     return output;
   }
 
   #dispatch(words: string[], input: string): string {
     if (words.length === 0) return "";
-    const trace = this.#trace;
+    const analysis = this.#analysis;
     const called = this.#functions.get(words[0]);
     if (!called) {
       const plain = words[0] === "builtin" || words[0] === "command" ? words.slice(1) : words;
-      return BUILTINS.get(plain[0])?.(plain.slice(1), input, trace) ?? invoke(words, input, trace);
+      return BUILTINS.get(plain[0])?.(plain.slice(1), input, analysis) ??
+        invoke(words, input, analysis);
     }
-    // One round of a recursive function shows what it does.
+    // Walking a recursive function once is enough to see what it does.
     if (called.running) return "";
-    const [before, locals] = [trace.scope.variables, trace.locals];
-    trace.locals = ["@"];
-    trace.scope.set("@", [words.slice(1).join(GAP)]);
+    const [before, locals] = [analysis.scope.variables, analysis.locals];
+    analysis.locals = ["@"];
+    analysis.scope.set("@", [words.slice(1).join(BOUNDARY)]);
     called.running = true;
     const output = this.#within(called.source, () => this.#run(called.body, input));
     called.running = false;
-    trace.scope.restore(trace.locals, before);
-    trace.locals = locals;
+    analysis.scope.restore(analysis.locals, before);
+    analysis.locals = locals;
     return output;
   }
 }

@@ -1,15 +1,15 @@
-/** Judges inline code by what it plainly does. A path or command that is computed passes. */
+/** Judges inline code by the calls that are visible in it. A computed path or command passes. */
 import { parseLine, Unreadable } from "../../../../core/shell/mod.ts";
 import type { Call } from "../call.ts";
 import { hostOf, isLoopback } from "../hosts.ts";
-import { ANY, isUnknown, NAME } from "../marks.ts";
+import { ANY, NAME, startsUnknown } from "../placeholders.ts";
 import { CWD } from "../scope.ts";
 import { type Language, Source, split } from "./source.ts";
 
 export type { Language };
 
 /** One call of a function in the code. */
-interface Site {
+interface CallSite {
   readonly source: Source;
   readonly call: Call;
   readonly offset: number;
@@ -20,22 +20,22 @@ interface Site {
 }
 
 function write(
-  { call: { trace }, source, value }: Site,
+  { call: { analysis }, source, value }: CallSite,
   expression: string | undefined,
   tree = false,
 ): void {
-  if (source.shows("a stand-in for files")) return;
-  trace.write(trace.withHome(value(expression)), { ifKnown: true, tree });
+  if (source.hasHint("a stand-in for files")) return;
+  analysis.write(analysis.expandHome(value(expression)), { ifKnown: true, tree });
 }
 
-const first = (site: Site) => write(site, site.args[0]);
-const second = (site: Site) => write(site, site.args[1]);
-const receiver = (site: Site) => write(site, site.receiver);
-const isModule = ({ receiver }: Site) =>
+const first = (site: CallSite) => write(site, site.args[0]);
+const second = (site: CallSite) => write(site, site.args[1]);
+const receiver = (site: CallSite) => write(site, site.receiver);
+const isModule = ({ receiver }: CallSite) =>
   /^(?:|os|shutil|fs\w*(?:\.promises)?|Deno|Bun|File|FileUtils|Dir|IO|require\("\d+"\)(?:\.promises)?)$/
     .test(receiver);
 
-function open(site: Site): void {
+function open(site: CallSite): void {
   const { args, value } = site;
   const own = isModule(site) || /^(?:io|codecs|gzip|bz2|lzma|tarfile|zipfile)$/.test(site.receiver);
   const mode = args.find((arg) => /^mode ?=/.test(arg)) ?? args[own ? 1 : 0];
@@ -43,11 +43,11 @@ function open(site: Site): void {
     write(site, own ? args[0] : site.receiver);
   } else if (/^>>?/.test(value(mode))) {
     // Perl: `open(FILE, ">path")` or `open(FILE, ">", "path")`.
-    site.call.trace.write(value(mode).replace(/^>+ */, "") || value(args[2]), { ifKnown: true });
+    site.call.analysis.write(value(mode).replace(/^>+ */, "") || value(args[2]), { ifKnown: true });
   }
 }
 
-function move(site: Site): void {
+function move(site: CallSite): void {
   if (isModule(site)) {
     for (const arg of site.args.slice(0, 2)) write(site, arg, true);
   } else if (site.args.length === 1) {
@@ -55,27 +55,32 @@ function move(site: Site): void {
   }
 }
 
-/** Holds a request to `expression`. `certain` says that the callee is known to use the network. */
+/**
+ * Holds a request to the URL in `expression`. `certain` means that the function is known to use the
+ * network.
+ */
 function send(
-  { source, call, value }: Site,
+  { source, call, value }: CallSite,
   expression: string | undefined,
   certain: boolean,
 ): void {
   const url = value(expression);
-  const remote = isUnknown(hostOf(url))
-    ? certain && !source.shows("loopback")
-    : /^https?:\/\//.test(url) && !isLoopback(url) && (certain || source.shows("an HTTP client"));
-  if (remote && !source.shows("a stand-in for the network")) {
-    call.trace.hold("network-write", { why: "runs code that sends a change to another machine" });
+  const remote = startsUnknown(hostOf(url))
+    ? certain && !source.hasHint("loopback")
+    : /^https?:\/\//.test(url) && !isLoopback(url) && (certain || source.hasHint("an HTTP client"));
+  if (remote && !source.hasHint("a stand-in for the network")) {
+    call.analysis.hold("network-write", {
+      why: "runs code that sends a change to another machine",
+    });
   }
 }
 
-const isClient = ({ receiver }: Site) =>
+const isClient = ({ receiver }: CallSite) =>
   /^(?:requests|httpx|axios|got|ky|Net::HTTP|HTTP)$/.test(receiver);
 const CHANGES = /^(?:POST|PUT|PATCH|DELETE)$/i;
 
 /** `fetch(url, { method })`, `Request(url, data=…)`, `urlopen(url, body)`, `request("POST", url)`. */
-function request(site: Site): void {
+function request(site: CallSite): void {
   const { args, value, source, offset } = site;
   if (CHANGES.test(value(args[0]))) {
     const connection = source.definition(site.receiver, offset).expression;
@@ -94,13 +99,13 @@ function request(site: Site): void {
   send(site, url, !/^(?:app|server|worker)$/.test(site.receiver));
 }
 
-function sendToHost(site: Site, host: string): void {
+function sendToHost(site: CallSite, host: string): void {
   if (!isLoopback(site.value(host))) send(site, undefined, true);
 }
 
-/** A connection that the code goes on to change tables through. */
-function connect(site: Site): void {
-  if (!site.source.shows("SQL that changes")) return;
+/** Judges a database connection in code that also contains SQL that changes data. */
+function connect(site: CallSite): void {
+  if (!site.source.hasHint("SQL that changes")) return;
   if (site.receiver === "sqlite3") return first(site);
   const host = site.args.find((arg) => /^host ?=/.test(arg)) ??
     site.args.find((arg) => site.value(arg).includes("://"));
@@ -109,11 +114,11 @@ function connect(site: Site): void {
 
 const SPAWNERS = /^(?:|os|subprocess|sp|cp|child_process|Bun|Deno|Kernel|require\("\d+"\))$/;
 
-function spawn(site: Site): void {
+function spawn(site: CallSite): void {
   const { args, value, source, offset, call } = site;
   if (!SPAWNERS.test(site.receiver)) return;
-  // A bare `run` or `call` is mostly the code's own.
-  if (site.receiver === "" && !source.shows("a way to start programs")) return;
+  // A plain `run` or `call` is usually a function that the code defines.
+  if (site.receiver === "" && !source.hasHint("a way to start programs")) return;
   const listIn = (arg = "") => {
     const { expression } = source.definition(arg, offset);
     return expression[0] === "[" ? split(expression.slice(1), ",", "") : undefined;
@@ -121,17 +126,17 @@ function spawn(site: Site): void {
   const word = (arg: string) => arg === "sys.executable" ? "python" : value(arg);
   const list = listIn(args[0]) ?? (listIn(args[1]) && [args[0], ...listIn(args[1])!]);
   const folder = /\bcwd ?[=:] ?([^,}]+)/.exec(args.slice(1).join())?.[1];
-  const directory = folder && !isUnknown(value(folder)) ? value(folder) : undefined;
-  // What the code computes is taken to be a plain name, so that only what it spells out is held.
+  const directory = folder && !startsUnknown(value(folder)) ? value(folder) : undefined;
+  // Assume that a computed word is a plain name, so that only what the code spells out is held.
   const given = list ? list.map(word) : ["sh", "-c", value(args[0])];
   const words = given.map((text) => text.replaceAll(ANY, NAME));
   if (!list && !parses(words[2])) return;
   call.run(words, { input: "", directory });
 }
 
-const installs = ({ call }: Site) => call.trace.hold("install", { writes: "anywhere" });
+const installs = ({ call }: CallSite) => call.analysis.hold("install", { writes: "anywhere" });
 
-const FUNCTIONS: readonly (readonly [names: string, judge: (site: Site) => void])[] = [
+const FUNCTIONS: readonly (readonly [names: string, judge: (site: CallSite) => void])[] = [
   ["open fopen openSync ZipFile", open],
   ["write_text write_bytes touch symlink_to hardlink_to", receiver],
   [
@@ -156,9 +161,9 @@ const FUNCTIONS: readonly (readonly [names: string, judge: (site: Site) => void]
   ["connect create_engine", connect],
   ["move rename renameSync mv", move],
   ["replace", (site) => site.receiver === "os" && move(site)],
-  ["chdir", ({ call: { trace }, args, value }) => {
-    if (!isUnknown(value(args[0]))) {
-      trace.scope.set(CWD, [trace.locate(trace.withHome(value(args[0])))]);
+  ["chdir", ({ call: { analysis }, args, value }) => {
+    if (!startsUnknown(value(args[0]))) {
+      analysis.scope.set(CWD, [analysis.resolve(analysis.expandHome(value(args[0])))]);
     }
   }],
   ["post put patch post_form", (site) => send(site, site.args[0], isClient(site))],
@@ -167,10 +172,10 @@ const FUNCTIONS: readonly (readonly [names: string, judge: (site: Site) => void]
     (site) => site.receiver === "File" ? first(site) : send(site, site.args[0], isClient(site)),
   ],
   ["fetch request urlopen axios", request],
-  ["Request", (site) => site.source.shows("a request sent") && request(site)],
+  ["Request", (site) => site.source.hasHint("a request sent") && request(site)],
   [
     "SMTP SMTP_SSL",
-    (site) => site.source.shows("a request sent") && sendToHost(site, site.args[0]),
+    (site) => site.source.hasHint("a request sent") && sendToHost(site, site.args[0]),
   ],
   ["main", (site) => site.receiver === "pip" && installs(site)],
   ["download", (site) => /^(?:nltk|spacy\.cli)$/.test(site.receiver) && installs(site)],
@@ -203,13 +208,13 @@ export function judgeCode(
   call: Call,
   args: readonly string[],
 ): void {
-  const { trace } = call;
-  const before = trace.scope.variables;
-  trace.action = undefined;
-  const source = new Source(code, language, trace, args);
+  const { analysis } = call;
+  const before = analysis.scope.variables;
+  analysis.action = undefined;
+  const source = new Source(code, language, analysis, args);
   const { skeleton } = source;
-  if (source.shows("another home")) trace.scope.set("HOME", [ANY]);
-  if (RUNS_DOWNLOAD.test(skeleton)) trace.hold("remote-code");
+  if (source.hasHint("another home")) analysis.scope.set("HOME", [ANY]);
+  if (RUNS_DOWNLOAD.test(skeleton)) analysis.hold("remote-code");
   for (const match of skeleton.matchAll(CALLS)) {
     const offset = match.index + match[0].length;
     JUDGES.get(match[1])!({
@@ -221,13 +226,13 @@ export function judgeCode(
       value: (expression) => source.valueOf(expression ?? "", offset),
     });
   }
-  trace.scope.restore(["HOME"], before);
-  if (trace.where.protect?.length) guardPaths(source, call);
-  trace.scope.variables = before;
+  analysis.scope.restore(["HOME"], before);
+  if (analysis.where.protect?.length) guardPaths(source, call);
+  analysis.scope.variables = before;
 }
 
-/** Guards every string, and every path put together from the home or another folder. */
-function guardPaths(source: Source, { trace }: Call): void {
+/** Checks every string, and every path that the code joins together, for protected paths. */
+function guardPaths(source: Source, { analysis }: Call): void {
   const paths = new Set(source.strings.map(({ text }) => text));
   const beforeJoins = /[(=](?=[^\n]{0,200}?(?:\+|\/|join|resolve|Path))/g;
   for (const { 0: opener, index } of source.skeleton.matchAll(beforeJoins)) {
@@ -235,12 +240,14 @@ function guardPaths(source: Source, { trace }: Call): void {
       paths.add(source.valueOf(expression, index));
     }
   }
-  // In the workspace, a word without a slash leads nowhere else.
-  const outside = !trace.places.inWorkspace(trace.locate("."));
-  for (const path of paths) if (outside || path.includes("/")) trace.mention(path);
+  // From inside the workspace, a word without a slash cannot lead outside.
+  const outside = !analysis.files.inWorkspace(analysis.resolve("."));
+  for (const path of paths) if (outside || path.includes("/")) analysis.checkArgument(path);
 }
 
-/** A string that is no shell line, such as the Python given to `exec`, is not followed. */
+/**
+ * Whether `line` is valid shell. Other strings, such as the Python given to `exec`, are skipped.
+ */
 function parses(line: string): boolean {
   try {
     parseLine(line);

@@ -1,20 +1,20 @@
-/** A rough reading of Python, JavaScript and their kin: enough to tell code from text in it. */
-import { ANY, BELOW, isUnknown } from "../marks.ts";
+/** A rough reader for Python, JavaScript, Ruby, Perl and PHP, which separates code from strings. */
+import { ANY, startsUnknown, SUBPATH } from "../placeholders.ts";
 import { parentOf } from "../paths.ts";
-import type { Trace } from "../trace.ts";
+import type { Analysis } from "../analysis.ts";
 
 export type Language = "python" | "javascript" | "ruby" | "perl" | "php";
 
-/** No path, address or list of arguments is written longer than this. */
+/** The most characters that are read for one path, address or list of arguments. */
 const WINDOW = 600;
 const OPEN = "([{", CLOSE = ")]}";
 const COMMENT_ENDS = new Map([["/*", "*/"], ["//", "\n"], ["#", "\n"]]);
-/** Functions that give back the path that they are given, or join several. */
+/** Functions that return the path that they are given, or join several paths. */
 const JOINS =
   /^(?:\w+\.)*(?:(?:Pure|Posix)?Path|join|joinpath|resolve|normalize|normpath|abspath|realpath|absolute|expanduser|expandvars|expand_path|str|String|URL|Request|URI|fspath|as_posix)$/;
 
-/** What code may show anywhere in it, which changes the meaning of its calls. */
-const SIGNS = {
+/** Patterns that, if found anywhere in the code, change what its calls mean. */
+const HINTS = {
   loopback: /localhost|127\.0\.0\.1/,
   "an HTTP client":
     /\b(?:requests|httpx|aiohttp|urllib3?|axios|got|ky|superagent|undici|needle|Net::HTTP|HTTParty|Faraday|RestClient|Guzzle\w*|LWP)\b/,
@@ -28,23 +28,23 @@ const SIGNS = {
     /\b(?:insert into|delete from|update \w{1,64} set|(?:create|drop|alter|truncate) table)\b/i,
   "another home": /(?:\[.HOME.\]|env\.HOME) ?=(?!=)/,
 };
-type Sign = keyof typeof SIGNS;
+type Hint = keyof typeof HINTS;
 
 /** Code with its comments dropped and each string replaced by its number, as in `open("0")`. */
 export class Source {
   readonly skeleton: string;
   readonly strings: { text: string; interpolates: boolean }[] = [];
   readonly #code: string;
-  readonly #shown = new Map<Sign, boolean>();
-  readonly #trace: Trace;
+  readonly #hints = new Map<Hint, boolean>();
+  readonly #analysis: Analysis;
   readonly #args: readonly string[];
   /** Where each name is assigned: the offsets of its expressions, in order. */
   readonly #assignments = new Map<string, number[]>();
 
-  constructor(code: string, language: Language, trace: Trace, args: readonly string[]) {
-    this.#trace = trace;
+  constructor(code: string, language: Language, analysis: Analysis, args: readonly string[]) {
+    this.#analysis = analysis;
     this.#args = args;
-    trace.spend(code.length / 64);
+    analysis.charge(code.length / 64);
     this.#code = code;
     const skeleton = this.#strip(code, language);
     // Ruby and Perl need no brackets around arguments.
@@ -64,9 +64,9 @@ export class Source {
     }
   }
 
-  shows(sign: Sign): boolean {
-    if (!this.#shown.has(sign)) this.#shown.set(sign, SIGNS[sign].test(this.#code));
-    return this.#shown.get(sign)!;
+  hasHint(hint: Hint): boolean {
+    if (!this.#hints.has(hint)) this.#hints.set(hint, HINTS[hint].test(this.#code));
+    return this.#hints.get(hint)!;
   }
 
   #strip(code: string, language: Language): string {
@@ -99,15 +99,17 @@ export class Source {
     return skeleton + code.slice(at);
   }
 
-  /** The expressions from `offset` up to the bracket or the end of the statement that closes them. */
+  /**
+   * Returns the expressions from `offset` up to the closing bracket or the end of the statement.
+   */
   listAt(offset: number, inBrackets = true): string[] {
-    this.#trace.spend(1);
+    this.#analysis.charge(1);
     return split(this.skeleton.slice(offset, offset + WINDOW), ",", inBrackets ? "" : ";:\n");
   }
 
-  /** The expression that ends at `offset`, such as `Path(x)` in `Path(x).unlink()`. */
+  /** Returns the expression that ends at `offset`, such as `Path(x)` in `Path(x).unlink()`. */
   receiverAt(offset: number): string {
-    this.#trace.spend(1);
+    this.#analysis.charge(1);
     let start = offset;
     for (let depth = 0; start > Math.max(0, offset - WINDOW); start--) {
       const character = this.skeleton[start - 1];
@@ -119,18 +121,18 @@ export class Source {
     return this.skeleton.slice(start, offset);
   }
 
-  /** The expression that the name `expression` was last given before `offset`, or else itself. */
+  /** If `expression` is a variable, returns what was last assigned to it before `offset`. */
   definition(expression: string, offset: number): { expression: string; offset: number } {
     const offsets = this.#assignments.get(expression) ?? [];
-    this.#trace.spend(offsets.length / 256);
+    this.#analysis.charge(offsets.length / 256);
     const at = offsets.findLast((each) => each < offset);
     if (at === undefined) return { expression, offset };
     return { expression: this.listAt(at, false)[0] ?? "", offset: at };
   }
 
-  /** What is known of the path, address or other text that `expression` stands for at `offset`. */
+  /** Evaluates `expression` at `offset` as a string, with placeholders for unknown parts. */
   valueOf(expression: string, offset: number, depth = 0): string {
-    this.#trace.spend(0.5);
+    this.#analysis.charge(0.5);
     const text = expression.trim()
       .replace(/^(?:(?:new|await) +|\w+ ?=(?![=>]) ?)/, "")
       .replace(/^require\("\d+"\)/, "module");
@@ -148,13 +150,13 @@ export class Source {
       return inner(formatted[1]).replace(/%[sd]|\{\w*\}/g, () => inner(values.shift() ?? ""));
     }
     if (text[0] === "[" && text.endsWith("]")) {
-      // As what a loop runs over, a list stands for an element: an absolute one, if it has any.
+      // A loop may run over this list, so pick one element, and prefer an absolute path.
       const elements = split(text.slice(1), ",", "").map(inner);
       return elements.find((element) => element[0] === "/") ?? elements[0] ?? ANY;
     }
     const literal = /^"(\d+)"$/.exec(text);
     if (literal) return this.#literal(+literal[1], inner);
-    const { scope } = this.#trace;
+    const { scope } = this.#analysis;
     const variable = /^(?:[\w.]*(?:environ|env|ENV)(?:\.get)?|[\w.]*getenv)(?:[[(]"(\d+)"|\.(\w+)$)/
       .exec(text);
     if (variable) {
@@ -184,7 +186,7 @@ export class Source {
       split(text.slice(open + 1), ",", "").filter((arg) => !/^\w+ ?=/.test(arg)).map(inner);
     if (callee === "" || callee === "glob.glob") return args()[0] ?? ANY;
     const listed = /^(.+)\.(?:r?glob|iterdir)$/.exec(callee);
-    if (listed) return `${inner(listed[1])}/${BELOW}`;
+    if (listed) return `${inner(listed[1])}/${SUBPATH}`;
     const method = /^(.+)\.(?:joinpath|resolve|absolute|expanduser|as_posix)$/.exec(callee);
     if (method && !/^(?:os\.)?path$|^module$/.test(method[1])) {
       return joined([inner(method[1]), ...args()]);
@@ -194,23 +196,26 @@ export class Source {
 
   #literal(index: number, inner: (part: string) => string): string {
     const { text, interpolates } = this.strings[index] ?? { text: ANY };
-    this.#trace.spend(text.length / 64);
+    this.#analysis.charge(text.length / 64);
     const plain = text.replace(/\\(["'])/g, "$1");
     if (!interpolates) return plain;
     const fill = (code: string) =>
-      /\bHOME\b/.test(code) ? this.#trace.scope.get("HOME") ?? ANY : inner(code);
+      /\bHOME\b/.test(code) ? this.#analysis.scope.get("HOME") ?? ANY : inner(code);
     return plain.replace(/[$#]?\{([^{}]{1,100})\}/g, (_, code) => fill(code));
   }
 }
 
 function joined(parts: readonly string[]): string {
   const rooted = parts.findLastIndex((part) => part[0] === "/");
-  // JavaScript's `join(home, "/x")` stays below, where Python's would start again.
-  const restarts = rooted > 0 && !isUnknown(parts[0]) && parts[0][0] !== "/";
+  // JavaScript's `join(home, "/x")` stays below `home`, while Python's returns `/x`.
+  const restarts = rooted > 0 && !startsUnknown(parts[0]) && parts[0][0] !== "/";
   return parts.slice(restarts ? rooted : 0).join("/");
 }
 
-/** Splits at each `divider` outside brackets, up to an unmatched closing bracket or one of `ends`. */
+/**
+ * Splits at each `divider` outside brackets. Stops at an unmatched closing bracket or one of
+ * `ends`.
+ */
 export function split(text: string, divider: string, ends: string): string[] {
   const parts: string[] = [];
   let depth = 0, start = 0, at = 0;

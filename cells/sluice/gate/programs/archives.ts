@@ -1,10 +1,10 @@
 /** Archivers, compressors and converters: each reads one place and writes another. */
 import type { Call } from "../call.ts";
-import { FETCHED, NAME } from "../marks.ts";
+import { DOWNLOADED, NAME } from "../placeholders.ts";
 import { type Family, type Judge, writes } from "../rule.ts";
 
-const unpackInto = ({ trace }: Call, folder = ".") =>
-  void trace.write(folder, { tree: true, ifKnown: folder === "." });
+const unpackInto = ({ analysis }: Call, folder = ".") =>
+  void analysis.write(folder, { tree: true, ifKnown: folder === "." });
 
 const tar: Judge = (call) => {
   const [first, ...rest] = call.args;
@@ -19,15 +19,15 @@ const tar: Judge = (call) => {
   const folders = call.values("-C --directory");
   if (call.has("-x --extract --get")) {
     if (call.has("-O --to-stdout")) {
-      return call.read([archive]).includes(FETCHED) ? FETCHED : undefined;
+      return call.read([archive]).includes(DOWNLOADED) ? DOWNLOADED : undefined;
     }
     for (const folder of folders.length > 0 ? folders : ["."]) unpackInto(call, folder);
   } else if (call.has("-c -r -u -A --create --append --update --delete --concatenate")) {
-    if (archive !== "-") call.trace.write(archive);
+    if (archive !== "-") call.analysis.write(archive);
     if (!call.has("--remove-files")) return;
     for (const path of call.operands) {
       const source = folders[0] && path[0] !== "/" ? `${folders[0]}/${path}` : path;
-      call.trace.write(source, { tree: true });
+      call.analysis.write(source, { tree: true });
     }
   }
 };
@@ -42,40 +42,42 @@ const compress: Judge = (call) => {
 };
 
 /** The last argument is the output. */
-const convert: Judge = ({ args, trace }) => {
+const convert: Judge = ({ args, analysis }) => {
   const last = args.at(-1) ?? "-";
   if (args.length > 1 && last[0] !== "-" && args.at(-2) !== "-i") {
-    trace.write(last.replace(/^\w{3,5}:(?!\/\/)/, ""), { ifKnown: true });
+    analysis.write(last.replace(/^\w{3,5}:(?!\/\/)/, ""), { ifKnown: true });
   }
 };
 
 const changeKeystore: Judge = (call) => {
-  call.trace.write(call.value("-keystore -destkeystore") ?? call.trace.withHome("~/.keystore"));
+  call.analysis.write(
+    call.value("-keystore -destkeystore") ?? call.analysis.expandHome("~/.keystore"),
+  );
 };
 
 export const ARCHIVES: Family = {
   "tar gtar bsdtar": {
-    exact: true,
-    valued:
+    fullyKnown: true,
+    takesValue:
       "-f --file -C --directory -T --files-from -X --exclude --exclude-from -b -I --transform --strip-components --owner --group",
     outputs: "-g --listed-incremental",
     rules: [["", tar, "tar xzf node.tgz -C /usr/local"]],
   },
   zip: {
-    exact: true,
-    valued: "-P -n -t",
+    fullyKnown: true,
+    takesValue: "-P -n -t",
     outputs: "-O --out",
-    dry: "--show-files",
+    dryRun: "--show-files",
     rules: [["", zip, "zip ../site.zip index.html"]],
   },
   unzip: {
-    exact: true,
-    valued: "-d -P",
-    dry: "-l -t -p -c -v -z -Z",
+    fullyKnown: true,
+    takesValue: "-d -P",
+    dryRun: "-l -t -p -c -v -z -Z",
     rules: [["*", (call) => unpackInto(call, call.value("-d")), "unzip fonts.zip -d ~/.fonts"]],
   },
   "7z 7za 7zz 7zr": {
-    exact: true,
+    fullyKnown: true,
     joined: "-o -p -t -m -x -i",
     rules: [
       ["x|e", (call) => unpackInto(call, call.value("-o")), "7z x sdk.7z -o/opt/sdk"],
@@ -101,8 +103,8 @@ export const ARCHIVES: Family = {
   },
   ar: { rules: [["*r*|*q*|*d* *", writes(1, 2), "ar rcs /usr/lib/libx.a x.o"]] },
   keytool: {
-    whole: true,
-    valued: "-keystore -destkeystore",
+    singleDash: true,
+    takesValue: "-keystore -destkeystore",
     rules: [[
       "-import*|-gen*|-delete",
       changeKeystore,
@@ -111,39 +113,39 @@ export const ARCHIVES: Family = {
   },
   unrar: { rules: [["x|e", (call) => unpackInto(call, call.operands[2]), "unrar x a.rar /opt/"]] },
   cpio: {
-    valued: "-D --directory -F -H",
+    takesValue: "-D --directory -F -H",
     outputs: "-O",
-    dry: "-t --list",
+    dryRun: "-t --list",
     rules: [
       ["-i|--extract", (call) => unpackInto(call, call.value("-D --directory")), "cpio -i -D /opt"],
       ["-p", writes(0, 1, { tree: true }), "cpio -pdm /srv/copy"],
     ],
   },
   "gzip gunzip pigz bzip2 bunzip2 xz unxz lzma zstd unzstd lz4 brotli compress": {
-    exact: true,
-    valued: "-S --suffix -T",
+    fullyKnown: true,
+    takesValue: "-S --suffix -T",
     outputs: "-o --output",
     prints: (call) => call.read(call.operands),
     rules: [["!-c|--stdout|-l|--list|-t|--test|-o|--output", compress, "gzip /var/log/app.log"]],
   },
   "ffmpeg convert magick pdftotext pdfunite pdftoppm sox objcopy": {
-    dry: "--version",
+    dryRun: "--version",
     rules: [["!identify", convert, "ffmpeg -i demo.mov ~/Movies/demo.mp4"]],
   },
   "mogrify optipng jpegoptim": { rules: [["", convert, "mogrify -resize 50% ~/Pictures/a.png"]] },
   "pandoc iconv dot pdflatex": { outputs: "-o --output" },
   openssl: {
-    whole: true,
+    singleDash: true,
     outputs: "-out -keyout",
-    prints: (call) => call.operands[0] === "rand" ? `${NAME}\n` : call.opaque,
+    prints: (call) => call.operands[0] === "rand" ? `${NAME}\n` : call.unknownOutput,
   },
   "ssh-keygen": {
-    valued: "-f -t -b -C -N -P -F -R -E -m -s -I -n -V -a -Y",
-    dry: "-l -y -F -e -i -L -B -Q",
+    takesValue: "-f -t -b -C -N -P -F -R -E -m -s -I -n -V -a -Y",
+    dryRun: "-l -y -F -e -i -L -B -Q",
     rules: [
       [
         "-f",
-        (call) => void call.trace.write(call.trace.withHome(call.value("-f") ?? "")),
+        (call) => void call.analysis.write(call.analysis.expandHome(call.value("-f") ?? "")),
         "ssh-keygen -f ~/.ssh/ci",
       ],
       ["-R", "~/.ssh/known_hosts", "ssh-keygen -R build.example.org"],

@@ -1,28 +1,28 @@
-/** The big clouds, infrastructure tools, deploy platforms and release tools. */
+/** Cloud providers, infrastructure tools, deploy platforms and release tools. */
 import type { Call } from "../call.ts";
 import { isLoopback } from "../hosts.ts";
-import { FETCHED } from "../marks.ts";
+import { DOWNLOADED } from "../placeholders.ts";
 import { type Family, type Judge, type Program, type Rule, writes } from "../rule.ts";
 import { copyInto } from "./files.ts";
 
 function changesRemote(call: Call): void {
-  const endpoint = call.value("--endpoint-url") ?? call.trace.scope.exported("AWS_ENDPOINT_URL");
-  if (endpoint === undefined || !isLoopback(endpoint)) call.trace.hold("network-write");
+  const endpoint = call.value("--endpoint-url") ?? call.analysis.scope.exported("AWS_ENDPOINT_URL");
+  if (endpoint === undefined || !isLoopback(endpoint)) call.analysis.hold("network-write");
 }
 
 const isBucket = (path: string) => /^[\w-]{2,}:/.test(path);
 
-/** A copy between a bucket and a folder, whose verb is the operand numbered `verb`. */
+/** Judges a copy between a bucket and a folder. `verb` is the index of the subcommand. */
 const transfer = (verb: number): Judge => (call) => {
   const paths = call.operands.slice(verb + 1);
   const destination = paths.pop() ?? "-";
   const moves = /^(?:mv|move)/.test(call.operands[verb]);
   if (isBucket(destination) || (moves && paths.some(isBucket))) changesRemote(call);
-  if (destination === "-") return FETCHED;
+  if (destination === "-") return DOWNLOADED;
   if (!isBucket(destination)) copyInto(call, [".", ...paths], destination, true);
   if (moves) {
     for (const path of paths) {
-      if (!isBucket(path)) call.trace.write(path, { tree: true });
+      if (!isBucket(path)) call.analysis.write(path, { tree: true });
     }
   }
 };
@@ -41,25 +41,26 @@ const WRITE_VERBS =
   "ssh|scp|submit|publish|execute|invoke*|call|cancel|rollback|restore|promote|swap|purge|deallocate|" +
   "upgrade|rotate*|revoke|grant|move|copy|sync|rename|suspend|resume|run|mk|load|insert|power*|launch|terminate|new|finalize|trigger";
 
-/** A client whose subcommands end in a verb: `gcloud compute instances delete`. */
-const verbLast = (group: string, changes = `* ... ${WRITE_VERBS}`): Rule[] => [
-  // What is made or removed may be named like a verb that reads.
+/** Rules for a client whose subcommands end in a verb: `gcloud compute instances delete`. */
+const verbLastRules = (group: string, changes = `* ... ${WRITE_VERBS}`): Rule[] => [
+  // The thing that is made or removed may have the name of a read verb, such as `logs`.
   ["* ... create|delete|update|set *", "network-write", `${group} delete logs`],
   [`... ${READ_VERBS}`, "pass", `${group} list`],
   [changes, "network-write", `${group} reboot`],
 ];
 
-const publishes = (pattern: string, example: string, dry?: string): Program => ({
-  dry,
+const publishes = (pattern: string, example: string, dryRun?: string): Program => ({
+  dryRun,
   rules: [[pattern, "publish", example]],
 });
 
 export const CLOUD: Family = {
   aws: {
-    valued: "--profile --region --endpoint-url --output --query --exclude --include --acl --sse " +
+    takesValue:
+      "--profile --region --endpoint-url --output --query --exclude --include --acl --sse " +
       "--storage-class --cache-control --content-type --content-encoding --metadata --expires " +
       "--cli-read-timeout --color --bucket --key --metadata-directive --grants --sse-kms-key-id",
-    dry: "--generate-cli-skeleton --version",
+    dryRun: "--generate-cli-skeleton --version",
     rules: [
       ["... help $", "pass", "aws ec2 run-instances help"],
       ["s3 cp|mv|sync", transfer(1), "aws s3 cp a.zip s3://bucket/"],
@@ -80,7 +81,7 @@ export const CLOUD: Family = {
     ],
   },
   gcloud: {
-    valued: "--project --region --zone --format --filter --account --configuration",
+    takesValue: "--project --region --zone --format --filter --account --configuration",
     rules: [
       ["components install|update|remove", "global-install", "gcloud components install beta"],
       [
@@ -93,12 +94,12 @@ export const CLOUD: Family = {
       ["* ... deploy", "publish", "gcloud run deploy web"],
       ["... versions access", "pass", "gcloud secrets versions access latest"],
       ["... topic|emulators|meta|config", "pass", "gcloud beta emulators pubsub start"],
-      ...verbLast("gcloud sql instances", "* * *"),
+      ...verbLastRules("gcloud sql instances", "* * *"),
       [`* ${WRITE_VERBS}`, "network-write", "gcloud builds submit"],
     ],
   },
   "gsutil s3cmd s5cmd rclone azcopy b2": {
-    valued: "-h -o -x --exclude --include --config --transfers",
+    takesValue: "-h -o -x --exclude --include --config --transfers",
     rules: [
       ["!cp|mv -n", "pass", "gsutil rsync -n dist gs://site"],
       [
@@ -126,7 +127,7 @@ export const CLOUD: Family = {
     ],
   },
   "codecov codecovcli coveralls": {
-    dry: "-d --version",
+    dryRun: "-d --version",
     rules: [["", "network-write", "codecov -f coverage.xml"]],
   },
   bq: {
@@ -136,8 +137,8 @@ export const CLOUD: Family = {
     ],
   },
   az: {
-    valued: "-g --resource-group -n --name --subscription -o --output --query -m --method",
-    dry: "--what-if",
+    takesValue: "-g --resource-group -n --name --subscription -o --output --query -m --method",
+    dryRun: "--what-if",
     rules: [
       ["login|logout|configure", "~/.azure", "az login"],
       ["account|config set", "~/.azure", "az account set -s dev"],
@@ -156,13 +157,13 @@ export const CLOUD: Family = {
       ["acr build", "publish", "az acr build -t app ."],
       ["repos pr create", "publish", "az repos pr create"],
       ["bicep", "pass", "az bicep build -f main.bicep"],
-      ...verbLast("az vm", "!rest *"),
+      ...verbLastRules("az vm", "!rest *"),
     ],
   },
   "doctl hcloud linode-cli scw oci ibmcloud vultr-cli openstack civo aliyun databricks stripe twilio neonctl pscale turso atlas jira sentry-cli doppler":
-    { rules: verbLast("hcloud server") },
+    { rules: verbLastRules("hcloud server") },
   "terraform tofu terragrunt": {
-    whole: true,
+    singleDash: true,
     directory: "-chdir",
     outputs: "-out",
     rules: [
@@ -178,7 +179,7 @@ export const CLOUD: Family = {
     ],
   },
   pulumi: {
-    valued: "-s --stack",
+    takesValue: "-s --stack",
     directory: "-C --cwd",
     rules: [
       ["up|update|destroy|refresh|import|cancel", "network-write", "pulumi up --yes"],
@@ -187,8 +188,8 @@ export const CLOUD: Family = {
   },
   packer: { rules: [["build", "network-write", "packer build image.pkr.hcl"]] },
   "ansible-playbook ansible": {
-    valued: "-i -m --module-name -a -e -l -u",
-    dry: "-C --check --syntax-check --list-hosts --list-tasks --list-tags --version",
+    takesValue: "-i -m --module-name -a -e -l -u",
+    dryRun: "-C --check --syntax-check --list-hosts --list-tasks --list-tags --version",
     rules: [["* !-m=ping|-m=setup|-m=debug", "network-write", "ansible-playbook site.yml"]],
   },
   "ansible-galaxy": {
@@ -196,7 +197,7 @@ export const CLOUD: Family = {
   },
 
   "vercel vc now": {
-    valued: "-t --token -S --scope -e --env -b --target",
+    takesValue: "-t --token -S --scope -e --env -b --target",
     directory: "--cwd",
     rules: [
       ["$ !-v|--version", "publish", "vercel --prod"],
@@ -206,7 +207,7 @@ export const CLOUD: Family = {
     ],
   },
   "netlify ntl heroku firebase dokku": {
-    valued: "-a --app -P --project",
+    takesValue: "-a --app -P --project",
     rules: [
       [
         "deploy|*:deploy|container:push|container:release|*:promote|*:rollback|rollback|*:distribute",
@@ -223,8 +224,8 @@ export const CLOUD: Family = {
   },
   "fly flyctl railway render koyeb cf eb kamal cap dep copilot azd func deployctl modal swa caprover dokploy okteto zeabur":
     {
-      valued: "-a --app -c --config -e",
-      dry: "--build-only --no-deploy",
+      takesValue: "-a --app -c --config -e",
+      dryRun: "--build-only --no-deploy",
       rules: [
         ["... list|ls|status|logs|show|info|view", "pass", "fly secrets list"],
         ["... deploy|redeploy|up|launch|push|publish|rollback", "publish", "railway up"],
@@ -236,8 +237,8 @@ export const CLOUD: Family = {
       ],
     },
   wrangler: {
-    valued: "-e --env -c --config --command",
-    dry: "--local",
+    takesValue: "-e --env -c --config --command",
+    dryRun: "--local",
     rules: [
       ["... deploy|publish|rollback", "publish", "wrangler pages deploy dist"],
       ["d1 execute|migrations !--remote", "pass", "wrangler d1 execute db --file a.sql"],
@@ -254,14 +255,14 @@ export const CLOUD: Family = {
     ],
   },
   "cdk aws-cdk cdktf sam serverless sls sst amplify chalice zappa arc": {
-    valued: "--profile -s --stage -c --context",
+    takesValue: "--profile -s --stage -c --context",
     rules: [
       ["deploy|publish|push|sync|update", "publish", "cdk deploy --all"],
       ["destroy|remove|delete|undeploy|bootstrap|rollback", "network-write", "serverless remove"],
     ],
   },
   supabase: {
-    dry: "--local",
+    dryRun: "--local",
     rules: [
       ["functions deploy", "publish", "supabase functions deploy hello"],
       ["db|config push", "network-write", "supabase db push"],
@@ -292,7 +293,7 @@ export const CLOUD: Family = {
       "mkdocs gh-deploy",
     ),
   nx: {
-    dry: "-d --skip-publish",
+    dryRun: "-d --skip-publish",
     rules: [
       ["release $", "publish", "nx release --yes"],
       ["... publish|deploy", "publish", "nx release publish"],

@@ -1,20 +1,20 @@
 /** Container engines, virtual machines and clusters. */
 import type { Family, Judge } from "../rule.ts";
 
-const copyOut: Judge = ({ operands, trace }) => {
+const copyOut: Judge = ({ operands, analysis }) => {
   const destination = operands.at(-1)!;
-  if (/^[^/]*:/.test(destination)) trace.hold("system");
-  else if (destination !== "-") trace.write(destination);
+  if (/^[^/]*:/.test(destination)) analysis.hold("system");
+  else if (destination !== "-") analysis.write(destination);
 };
 
-const copyFromPod: Judge = ({ operands, trace }) => {
-  if (operands[2].includes(":")) trace.hold("network-write");
-  else trace.write(operands[2]);
+const copyFromPod: Judge = ({ operands, analysis }) => {
+  if (operands[2].includes(":")) analysis.hold("network-write");
+  else analysis.write(operands[2]);
 };
 
-const saveImage: Judge = (call) => void call.trace.write(call.value("-o --output") ?? "");
+const saveImage: Judge = (call) => void call.analysis.write(call.value("-o --output") ?? "");
 
-const LOOKS =
+const READS =
   "ps|ls|list|images|inspect|logs|log|top|stats|port|diff|history|events|version|info|" +
   "search|config|convert|df|du|show|exists|wait|help|services|status";
 const GROUPS =
@@ -25,7 +25,7 @@ const COMPOSE =
 
 export const CONTAINERS: Family = {
   "docker podman nerdctl buildah finch wslc docker-compose podman-compose crictl": {
-    valued:
+    takesValue:
       `${COMPOSE} -H --host --context -c --config -l --log-level --format -o --output -n --namespace`,
     forwards: "... run|exec *",
     rules: [
@@ -44,8 +44,8 @@ export const CONTAINERS: Family = {
       ["save|export", saveImage, "docker save -o ~/app.tar app"],
       ["image|container save|export", saveImage, "docker image save -o ~/app.tar app"],
       ["config create|rm", "system", "docker config rm site"],
-      [`${LOOKS}|scout|sbom|completion`, "pass", "docker logs web"],
-      [`${GROUPS} ${LOOKS}|imagetools`, "pass", "docker compose -f dev.yml ps"],
+      [`${READS}|scout|sbom|completion`, "pass", "docker logs web"],
+      [`${GROUPS} ${READS}|imagetools`, "pass", "docker compose -f dev.yml ps"],
       [`${GROUPS} $`, "pass", "docker compose"],
       [`${GROUPS} *`, "system", "docker compose up -d"],
       ["*", "system", "docker stop web"],
@@ -82,7 +82,7 @@ export const CONTAINERS: Family = {
   },
   "minikube kind k3d colima lima limactl vagrant multipass lxc incus virsh distrobox orb devcontainer ddev lando":
     {
-      valued: "-p --profile",
+      takesValue: "-p --profile",
       rules: [[
         "... start|stop|delete|create|up|halt|destroy|reload|provision|launch|restart|load|enable|disable|import|rm|exec|ssh|shutdown|undefine",
         "system",
@@ -97,9 +97,10 @@ export const CONTAINERS: Family = {
     ]],
   },
   "kubectl k oc kubecolor": {
-    valued: "-n --namespace --context --kubeconfig --cluster --user -s --server --as --token -f " +
+    takesValue:
+      "-n --namespace --context --kubeconfig --cluster --user -s --server --as --token -f " +
       "--filename -l --selector -o --output -c --container --request-timeout -k",
-    dry: "--local",
+    dryRun: "--local",
     rules: [
       [
         "config set*|use*|delete-*|unset|rename-*",
@@ -118,9 +119,9 @@ export const CONTAINERS: Family = {
       ],
     ],
   },
-  "kubectx kubens": { dry: "-c --current", rules: [["*", "~/.kube/config", "kubectx prod"]] },
+  "kubectx kubens": { dryRun: "-c --current", rules: [["*", "~/.kube/config", "kubectx prod"]] },
   "helm helmfile": {
-    valued:
+    takesValue:
       "-n --namespace --kube-context --kube-as-user --kubeconfig -f --values -e --environment",
     outputs: "-d --destination --output-dir --untardir",
     rules: [

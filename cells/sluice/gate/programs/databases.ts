@@ -1,7 +1,7 @@
 /** Database clients. A server on this machine may be changed, and any may be read. */
 import type { Call } from "../call.ts";
 import { hostOf, isLoopback } from "../hosts.ts";
-import { isUnknown } from "../marks.ts";
+import { startsUnknown } from "../placeholders.ts";
 import { type Family, type Judge, type Program, writes } from "../rule.ts";
 
 /** The server that a call names: by option, by connection string or by variable. */
@@ -11,14 +11,14 @@ function serverOf(call: Call, variable?: string): string {
   const keyword = address && /(?:^|[\s?&])host=([^\s&]+)/.exec(address)?.[1];
   // A lone unknown word, as in `psql "$DATABASE_URL"`, may be any address.
   const unknown = [call.operands[0], call.value("--dbname --uri --url")]
-    .find((text) => text && isUnknown(text));
+    .find((text) => text && startsUnknown(text));
   return call.value("-h --host --hostname --server") ?? keyword ?? address ?? unknown ??
-    call.value("--uri") ?? (variable && call.trace.scope.exported(variable)) ?? "";
+    call.value("--uri") ?? (variable && call.analysis.scope.exported(variable)) ?? "";
 }
 
 function changes(call: Call, server: string): void {
   if (!isLoopback(server)) {
-    call.trace.hold("network-write", {
+    call.analysis.hold("network-write", {
       why: "changes a database on another machine",
       target: `on ${hostOf(server)}`,
     });
@@ -58,9 +58,9 @@ const sqlite: Judge = (call) => {
   const [file = "", ...statements] = call.operands;
   const sql = [...call.values("-cmd -c"), ...statements].join(";") || call.input;
   const copies = /(?:^|[;\n])\.(?:backup|save|output|once|clone) +['"]?([^\s'";]+)/g;
-  for (const [, path] of sql.matchAll(copies)) call.trace.write(path);
+  for (const [, path] of sql.matchAll(copies)) call.analysis.write(path);
   if (file !== ":memory:" && !call.has("-readonly --readonly") && sqlChanges(sql)) {
-    call.trace.write(file.replace(/^file:|\?.*/g, ""));
+    call.analysis.write(file.replace(/^file:|\?.*/g, ""));
   }
 };
 
@@ -85,7 +85,7 @@ const mongo: Judge = (call) => {
   const writing =
     /\.(?:insert|update|delete|remove|drop|replace|create|rename|save|bulkWrite|findOneAnd|findAndModify|grant|revoke|shutdown)\w*\(|\$(?:out|merge)\b|Command\(\s*\{\s*"?(?:drop|create|delete|insert|update|shutdown)/;
   const [first = ""] = call.operands;
-  if (isUnknown(script) || writing.test(script)) {
+  if (startsUnknown(script) || writing.test(script)) {
     changes(call, serverOf(call) || (/^[^/]+[.:][^/]+\//.test(first) ? first : ""));
   }
 };
@@ -93,20 +93,20 @@ const mongo: Judge = (call) => {
 /** A migration tool finds its database in the project's settings, unless the line names one. */
 const migrate: Judge = (call) => {
   const server = call.value("--url -url --database -database --database-url") ??
-    call.trace.scope.exported("DATABASE_URL") ?? "";
-  if (/:\/\//.test(server) || isUnknown(server)) changes(call, server);
+    call.analysis.scope.exported("DATABASE_URL") ?? "";
+  if (/:\/\//.test(server) || startsUnknown(server)) changes(call, server);
 };
 
 const POSTGRES = "-h --host -p --port -U --username -d --dbname";
 const MYSQL: Program = {
-  valued: "-h --host -P --port -u --user -D --database -e --execute -S --uri",
+  takesValue: "-h --host -P --port -u --user -D --database -e --execute -S --uri",
   joined: "-p",
 };
 const MONGO = "-h --host --port -u --username -p --password --uri --authenticationDatabase";
 
 export const DATABASES: Family = {
   "psql pgcli cockroach usql": {
-    valued: `${POSTGRES} -c --command -f --file -v --set -F -P -e --execute --url`,
+    takesValue: `${POSTGRES} -c --command -f --file -v --set -F -P -e --execute --url`,
     outputs: "-o --output -L --log-file",
     rules: [[
       "",
@@ -115,8 +115,8 @@ export const DATABASES: Family = {
     ]],
   },
   "createdb dropdb createuser dropuser pg_restore vacuumdb reindexdb pgbench": {
-    valued: POSTGRES,
-    dry: "-l --list",
+    takesValue: POSTGRES,
+    dryRun: "-l --list",
     rules: [["", alwaysChanges("PGHOST"), "dropdb -h db.example.org shop"]],
   },
   "pg_dump pg_dumpall": { outputs: "-f --file" },
@@ -138,7 +138,7 @@ export const DATABASES: Family = {
   },
   mysqldump: { joined: "-p", outputs: "-r --result-file" },
   "clickhouse-client clickhouse trino": {
-    valued: "-h --host -q --query --execute --server --queries-file",
+    takesValue: "-h --host -q --query --execute --server --queries-file",
     rules: [[
       "",
       sqlClient("-q --query --execute", "--queries-file"),
@@ -146,7 +146,7 @@ export const DATABASES: Family = {
     ]],
   },
   "sqlcmd cqlsh": {
-    valued: "-S -Q -q -i -e -f -U -P -d -u -p -k",
+    takesValue: "-S -Q -q -i -e -f -U -P -d -u -p -k",
     rules: [["", (call) => {
       const sql = call.value("-Q -q -e") ?? call.read(call.values("-i -f"));
       if (sqlChanges(sql)) {
@@ -155,15 +155,15 @@ export const DATABASES: Family = {
     }, "sqlcmd -S db.example.org -Q 'DROP TABLE a'"]],
   },
   "cypher-shell snowsql": {
-    valued: "-a --address --accountname -q --query -f -u -p -d",
+    takesValue: "-a --address --accountname -q --query -f -u -p -d",
     rules: [["", (call) => {
       const sql = call.value("-q --query") ?? call.operands[0] ?? call.read(call.values("-f"));
       if (sqlChanges(sql)) changes(call, call.value("-a --address --accountname") ?? "");
     }, "snowsql -a acme -q 'DROP TABLE a'"]],
   },
   "sqlite3 sqlite duckdb": {
-    whole: true,
-    valued: "-cmd -c -init -separator -nullvalue",
+    singleDash: true,
+    takesValue: "-cmd -c -init -separator -nullvalue",
     rules: [["", sqlite, "sqlite3 ~/notes.db 'DROP TABLE a'"]],
   },
   "sqlite-utils": {
@@ -174,25 +174,25 @@ export const DATABASES: Family = {
     ]],
   },
   "redis-cli valkey-cli keydb-cli": {
-    valued: "-h -p -a -n -u -s -r -i --user --pass --pattern --eval --cacert",
+    takesValue: "-h -p -a -n -u -s -r -i --user --pass --pattern --eval --cacert",
     outputs: "--rdb",
-    stop: true,
+    stopAtOperand: true,
     rules: [["", redis, "redis-cli -h cache.example.org FLUSHALL"]],
   },
   "mongosh mongo": {
-    valued: `${MONGO} --eval -f --file`,
+    takesValue: `${MONGO} --eval -f --file`,
     rules: [["", mongo, "mongosh --host db.example.org --eval 'db.a.drop()'"]],
   },
   "mongorestore mongoimport": {
-    valued: MONGO,
-    dry: "--dryRun",
+    takesValue: MONGO,
+    dryRun: "--dryRun",
     rules: [["", alwaysChanges(), "mongorestore --uri mongodb://db.example.org dump"]],
   },
   "mongodump mongoexport": { outputs: "-o --out --archive" },
   "prisma drizzle-kit knex sequelize sequelize-cli typeorm alembic rails manage.py django-admin flyway liquibase dbmate migrate goose diesel sqlx":
     {
-      whole: true,
-      valued: "--url -url --database -database --database-url",
+      singleDash: true,
+      takesValue: "--url -url --database -database --database-url",
       rules: [
         ["new *", writes(1, 2, { ifKnown: true }), "rails new ~/blog"],
         ["startproject|startapp * *", writes(2, 3), "django-admin startproject a /srv/a"],

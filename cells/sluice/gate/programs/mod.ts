@@ -9,7 +9,7 @@ import { FILES } from "./files.ts";
 import { INTERPRETERS } from "./interpreters.ts";
 import { NETWORK } from "./network.ts";
 import { PACKAGES } from "./packages.ts";
-import { PRINTERS } from "./printers.ts";
+import { READERS } from "./readers.ts";
 import { SYSTEM } from "./system.ts";
 import { TOOLCHAINS } from "./toolchains.ts";
 import { VERSION_CONTROL } from "./version_control.ts";
@@ -24,7 +24,7 @@ export const FAMILIES: readonly Family[] = [
   INTERPRETERS,
   NETWORK,
   PACKAGES,
-  PRINTERS,
+  READERS,
   SYSTEM,
   TOOLCHAINS,
   VERSION_CONTROL,
@@ -42,8 +42,8 @@ const ALIASES: readonly (readonly [RegExp, string])[] = [
   [/(?:^|\/)mkfs\.\w+$/, "mkfs"],
 ];
 
-/** Names so common that `./install` or `scripts/service` is the project's own. */
-const EVERYDAY =
+/** Names so common that `./install` or `scripts/service` is probably the project's own script. */
+const COMMON_NAMES =
   /^(?:install|link|patch|split|rename|convert|compress|service|mount|kill|http|mail|at|batch|route|security|reboot|shutdown|migrate|now|render|port|pkg|sdk|dep|cap|func|fetch|auto|pack|k)$/;
 
 const ENTRIES: readonly [string, Program][] = FAMILIES.flatMap(Object.entries);
@@ -52,7 +52,7 @@ const MAX_NAME = 255;
 const MAX_REMEMBERED = 512;
 const remembered = new Map<string, Program | undefined>();
 
-/** Searches on demand, because most processes judge one line, and need no index of every name. */
+/** Finds a program by name. It builds no index, because most processes judge only one line. */
 function named(name: string): Program | undefined {
   if (!remembered.has(name)) {
     if (remembered.size === MAX_REMEMBERED) remembered.clear();
@@ -64,10 +64,10 @@ function named(name: string): Program | undefined {
   return remembered.get(name);
 }
 
-/** What is known of the program `name`, called as `path`. */
+/** Returns the entry of the program `name`, which was called as `path`. */
 export function findProgram(name: string, path: string): Program | undefined {
   if (name.length > MAX_NAME) return undefined;
-  if (path.includes("/") && !/bin\/[^/]*$/.test(path) && EVERYDAY.test(name)) return undefined;
+  if (path.includes("/") && !/bin\/[^/]*$/.test(path) && COMMON_NAMES.test(name)) return undefined;
   const alias = /[-./]/.test(path)
     ? ALIASES.find(([pattern]) => pattern.test(path))?.[1]
     : undefined;

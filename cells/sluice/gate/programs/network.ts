@@ -1,41 +1,44 @@
-/** Programs that speak to other machines. */
+/** Programs that connect to other machines. */
 import type { Call } from "../call.ts";
 import { hostOf, isLoopback } from "../hosts.ts";
-import { ANY, FETCHED, isUnknown, ONE, show } from "../marks.ts";
-import { lastName } from "../paths.ts";
+import { ANY, CHARACTER, DOWNLOADED, forDisplay, startsUnknown } from "../placeholders.ts";
+import { baseName } from "../paths.ts";
 import type { Family, Judge } from "../rule.ts";
 import { copyInto } from "./files.ts";
 
 const isSafeMethod = (method: string) => /^(?:GET|HEAD|OPTIONS|PROPFIND|TRACE)$/i.test(method);
 
 /** Holds a request that changes something, unless every address is on this machine. */
-function send({ trace }: Call, addresses: readonly string[]): void {
+function send({ analysis }: Call, addresses: readonly string[]): void {
   const remote = addresses.find((address) => !isLoopback(address));
   if (remote === undefined) return;
-  const host = isUnknown(hostOf(remote))
+  const host = startsUnknown(hostOf(remote))
     ? "a host that the line does not name"
-    : show(hostOf(remote));
-  trace.hold("network-write", { why: `sends a change to ${host}`, target: `to ${hostOf(remote)}` });
+    : forDisplay(hostOf(remote));
+  analysis.hold("network-write", {
+    why: `sends a change to ${host}`,
+    target: `to ${hostOf(remote)}`,
+  });
 }
 
 /** Saves a download to each of `files`, and returns what is printed. */
-function receive({ trace }: Call, urls: readonly string[], files: readonly string[]): string {
-  const content = `${urls.every(isLoopback) ? ANY : FETCHED}\n`;
+function receive({ analysis }: Call, urls: readonly string[], files: readonly string[]): string {
+  const content = `${urls.every(isLoopback) ? ANY : DOWNLOADED}\n`;
   for (const path of files) {
     if (path === "-") continue;
-    trace.write(path);
-    trace.store(path, content);
+    analysis.write(path);
+    analysis.setContent(path, content);
   }
   return files.length === 0 || files.includes("-") || files.includes("/dev/stdout") ? content : "";
 }
 
-const fileName = (url: string) => lastName(url.replaceAll(ONE, "?").split(/[?#]/, 1)[0]);
+const fileName = (url: string) => baseName(url.replaceAll(CHARACTER, "?").split(/[?#]/, 1)[0]);
 
 const CURL_BODY =
   "-d --data --data-raw --data-binary --data-ascii --data-urlencode --json -F --form " +
   "--form-string -T --upload-file";
 
-/** The machines that curl connects to for `urls`. */
+/** Returns the machines that curl connects to for `urls`. */
 function peersOf(call: Call, urls: readonly string[]): string[] {
   if (call.has("--unix-socket")) return [];
   if (urls.length === 0 && call.has("-K --config")) return [ANY];
@@ -45,16 +48,18 @@ function peersOf(call: Call, urls: readonly string[]): string[] {
 
 const curl: Judge = (call) => {
   const named = [...call.operands, ...call.values("--url")];
-  // Beside a plain address, an unknown or bare word is more likely an option than another host.
+  // Next to a clear address, an unknown or bare word is probably an option, not another host.
   const plain = named.filter((url) => url !== ANY && !/^(?!localhost)(?:\w+|\d+\.\d+)$/.test(url));
-  const urls = plain.every(isUnknown) ? named : plain;
+  const urls = plain.every(startsUnknown) ? named : plain;
   const methods = call.values("-X --request");
   const sends = !methods.every(isSafeMethod) ||
     (call.has(CURL_BODY) && !call.has("-G --get") && (methods.length === 0 || call.has("--next")));
   if (sends || call.has("-Q --quote")) send(call, peersOf(call, urls));
-  if (sends && call.value("--unix-socket")?.includes("docker")) call.trace.hold("system");
+  if (sends && call.value("--unix-socket")?.includes("docker")) call.analysis.hold("system");
   for (const url of urls) {
-    if (url.startsWith("file://") && call.has("-T --upload-file")) call.trace.write(url.slice(7));
+    if (url.startsWith("file://") && call.has("-T --upload-file")) {
+      call.analysis.write(url.slice(7));
+    }
   }
   const folder = call.value("--output-dir");
   const files = call.values("-o --output")
@@ -70,7 +75,7 @@ const wget: Judge = (call) => {
   if (call.has("--spider")) return;
   const folder = call.value("-P --directory-prefix") ?? ".";
   const named = call.values("-O --output-document");
-  if (named.length === 0 && call.operands.length === 0) call.trace.write(folder);
+  if (named.length === 0 && call.operands.length === 0) call.analysis.write(folder);
   const files = named.length > 0 ? named : call.operands.map((url) => `${folder}/${fileName(url)}`);
   return receive(call, call.operands, files);
 };
@@ -94,7 +99,7 @@ const remoteCopy: Judge = (call) => {
   const destination = call.operands.at(-1)!;
   const removes = call.has("--remove-source-files");
   if (isRemote(destination) || (removes && sources.some(isRemote))) {
-    call.trace.hold("network-write", {
+    call.analysis.hold("network-write", {
       why: "copies files to, or removes them from, another machine",
       target: `to ${hostOf([destination, ...sources].find(isRemote)!)}`,
     });
@@ -105,13 +110,13 @@ const remoteCopy: Judge = (call) => {
     copyInto(call, paths, destination, true);
   }
   if (removes) {
-    for (const path of sources) if (!isRemote(path)) call.trace.write(path, { tree: true });
+    for (const path of sources) if (!isRemote(path)) call.analysis.write(path, { tree: true });
   }
 };
 
-const ssh: Judge = ({ name, operands, trace }) => {
-  trace.action = name;
-  trace.hold("network-write", { target: `to ${hostOf(operands[0])}` });
+const ssh: Judge = ({ name, operands, analysis }) => {
+  analysis.action = name;
+  analysis.hold("network-write", { target: `to ${hostOf(operands[0])}` });
 };
 
 const socket: Judge = (call) => {
@@ -138,8 +143,9 @@ const toHost = (names: string): Judge => (call) =>
 
 export const NETWORK: Family = {
   curl: {
-    exact: true,
-    valued: `${CURL_BODY} -X --request -o --output --output-dir --url -H --header -u --user -A ` +
+    fullyKnown: true,
+    takesValue:
+      `${CURL_BODY} -X --request -o --output --output-dir --url -H --header -u --user -A ` +
       "--user-agent -b --cookie -e --referer -m --max-time --connect-timeout -w --write-out -x " +
       "--proxy --noproxy -K --config -r --range -C --continue-at -E --cert --key --cacert --capath " +
       "--retry --retry-delay --retry-max-time --resolve --connect-to --unix-socket --proto " +
@@ -149,21 +155,21 @@ export const NETWORK: Family = {
     rules: [["", curl, "curl -X DELETE https://example.org/items/1"]],
   },
   wget: {
-    exact: true,
-    valued:
+    fullyKnown: true,
+    takesValue:
       "-O --output-document -P --directory-prefix --method --post-data --post-file --body-data " +
       "--body-file --header -U --user-agent -t --tries -T --timeout -i -e -l -w -A -R --user --password",
     outputs: "-o --output-file -a --append-output --save-cookies",
     rules: [["", wget, "wget --post-data a=1 https://example.org"]],
   },
   "http https xh xhs httpie curlie": {
-    valued:
+    takesValue:
       "-a --auth -A --auth-type -o --output -p --print --session --timeout --verify --raw --pretty",
-    dry: "--offline",
+    dryRun: "--offline",
     rules: [["*", httpie, "http example.org/items name=pen"]],
   },
   "ab hey oha": {
-    valued: "-n -c -m -p -u -T -H -d -z -q -t",
+    takesValue: "-n -c -m -p -u -T -H -d -z -q -t",
     rules: [[
       "-p|-u|-m=P*|-m=DELETE",
       (call) => send(call, call.operands),
@@ -171,7 +177,7 @@ export const NETWORK: Family = {
     ]],
   },
   "fetch lwp-request lynx w3m": {
-    valued: "-o",
+    takesValue: "-o",
     rules: [[
       "*://*",
       (call) => receive(call, call.operands, call.values("-o")),
@@ -181,48 +187,49 @@ export const NETWORK: Family = {
   aria2c: { outputs: "-d --dir -o --out" },
   "yt-dlp youtube-dl": { outputs: "-P --paths -o --output" },
   "ssh autossh mosh": {
-    valued: "-b -c -D -E -e -F -i -J -L -l -m -O -o -p -Q -R -S -W -w -M",
-    stop: true,
-    dry: "-G -V -Q",
+    takesValue: "-b -c -D -E -e -F -i -J -L -l -m -O -o -p -Q -R -S -W -w -M",
+    stopAtOperand: true,
+    dryRun: "-G -V -Q",
     rules: [["*", ssh, "ssh web1 uptime"]],
   },
   "sftp ftp lftp ssh-copy-id pssh parallel-ssh pdsh ncftpput smbclient": {
-    dry: "--version",
+    dryRun: "--version",
     rules: [["", "network-write", "sftp -b upload.txt web1"]],
   },
   scp: {
-    exact: true,
-    valued: "-c -F -i -J -l -o -P -S",
+    fullyKnown: true,
+    takesValue: "-c -F -i -J -l -o -P -S",
     rules: [["* *", remoteCopy, "scp app.tgz web1:/srv/"]],
   },
   rsync: {
-    exact: true,
-    valued: "-e --rsh --exclude --include --exclude-from --include-from --files-from -f --filter " +
+    fullyKnown: true,
+    takesValue:
+      "-e --rsh --exclude --include --exclude-from --include-from --files-from -f --filter " +
       "--rsync-path --chmod --chown --port --bwlimit --timeout --link-dest --max-size --password-file",
     outputs: "--log-file --backup-dir",
-    dry: "-n --list-only",
+    dryRun: "-n --list-only",
     rules: [["* *", remoteCopy, "rsync -a dist/ /var/www/"]],
   },
   "nc ncat netcat telnet websocat": {
-    valued: "-w -p -q -i -s -x -X",
-    dry: "-z -l --listen -U",
+    takesValue: "-w -p -q -i -s -x -X",
+    dryRun: "-z -l --listen -U",
     rules: [["*", socket, "echo flush_all | nc cache.example.org 11211"]],
   },
   socat: { rules: [["", socat, "socat - TCP:example.org:9000"]] },
   grpcurl: {
-    whole: true,
-    valued: "-d -H -proto -import-path -cacert -max-time",
+    singleDash: true,
+    takesValue: "-d -H -proto -import-path -cacert -max-time",
     rules: [["* !list|describe", grpcurl, "grpcurl example.org:443 shop.Orders/Cancel"]],
   },
   "mail mailx sendmail msmtp mutt swaks": {
-    dry: "--version -V -H -bp",
+    dryRun: "--version -V -H -bp",
     rules: [["", "network-write", "mail -s Done ops@example.org"]],
   },
   "ngrok cloudflared lt localtunnel": {
     rules: [["http|tcp|tunnel|start", "network-write", "ngrok http 3000"]],
   },
   "nats influx rabbitmqadmin": {
-    valued: "-s --server --host -H",
+    takesValue: "-s --server --host -H",
     rules: [[
       "... pub|publish|write|add|create|declare|update|rm|delete|purge",
       toHost("-s --server --host -H"),
@@ -230,12 +237,12 @@ export const NETWORK: Family = {
     ]],
   },
   mosquitto_pub: {
-    valued: "-h --host",
+    takesValue: "-h --host",
     rules: [["", toHost("-h --host"), "mosquitto_pub -h example.org -t a -m 1"]],
   },
   "kafka-topics kafka-topics.sh kafka-configs kafka-configs.sh kafka-consumer-groups kafka-consumer-groups.sh":
     {
-      valued: "--bootstrap-server",
+      takesValue: "--bootstrap-server",
       rules: [[
         "--create|--delete|--alter|--execute",
         toHost("--bootstrap-server"),
@@ -243,8 +250,8 @@ export const NETWORK: Family = {
       ]],
     },
   "kafka-console-producer kafka-console-producer.sh kcat": {
-    valued: "--bootstrap-server --broker-list -b",
-    dry: "-C -L",
+    takesValue: "--bootstrap-server --broker-list -b",
+    dryRun: "-C -L",
     rules: [["", toHost("--bootstrap-server --broker-list -b"), "kcat -P -b example.org -t a"]],
   },
 };

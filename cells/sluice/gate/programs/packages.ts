@@ -1,36 +1,38 @@
 /** The package managers of JavaScript and Python, and the tools that switch their versions. */
 import type { Call } from "../call.ts";
-import { BELOW, isUnknown } from "../marks.ts";
+import { startsUnknown, SUBPATH } from "../placeholders.ts";
 import { parentOf } from "../paths.ts";
 import { type Family, type Judge, rewrites, type Rule, runs, writes } from "../rule.ts";
-import { found, lines } from "./printers.ts";
+import { lines, pathsBelow } from "./readers.ts";
 
-/** The environment that a pip belongs to. That of `uv pip` is in the current folder. */
-function environmentOf({ path, operands, trace }: Call): string | undefined {
+/**
+ * Returns the virtual environment that this pip installs into. `uv pip` uses the current folder's.
+ */
+function environmentOf({ path, operands, analysis }: Call): string | undefined {
   if (path.includes("/")) return parentOf(path);
-  return trace.scope.exported("VIRTUAL_ENV") ?? (operands[0] === "pip" ? "." : undefined);
+  return analysis.scope.exported("VIRTUAL_ENV") ?? (operands[0] === "pip" ? "." : undefined);
 }
 
-/** Installs into the project if the environment or target is there, and otherwise for everyone. */
+/** An install stays in the project only if its environment or target is there. */
 const pipInstall: Judge = (call) => {
-  const { trace } = call;
+  const { analysis } = call;
   const place = call.value("-t --target --prefix --root") ?? environmentOf(call);
-  const local = place !== undefined && !isUnknown(place) && !call.has("--user --system") &&
-    trace.places.isWritable(trace.locate(place));
-  trace.hold("install", local ? {} : { writes: "anywhere" });
+  const local = place !== undefined && !startsUnknown(place) && !call.has("--user --system") &&
+    analysis.files.isWritable(analysis.resolve(place));
+  analysis.hold("install", local ? {} : { writes: "anywhere" });
 };
 
 function npmPaths(call: Call): string {
   const local = !call.has("-g --global") &&
     /^(?:root|prefix|bin|pack)$/.test(call.operands[0] ?? "");
-  return local ? lines([call.operands[0] === "prefix" ? "." : BELOW]) : call.opaque;
+  return local ? lines([call.operands[0] === "prefix" ? "." : SUBPATH]) : call.unknownOutput;
 }
 
-const runsAfterTools: Judge = ({ args, run }) =>
+const runsCommandAfterTools: Judge = ({ args, run }) =>
   run(args.slice(args.includes("--") ? args.indexOf("--") + 1 : 2));
 
-/** A formatter lists the files that it would change. */
-const listsFiles = (call: Call) => found(call.operands);
+/** A formatter prints the files that it would change. */
+const listsFiles = (call: Call) => pathsBelow(call.operands);
 
 const GLOBAL = "-g|--global|--location=global";
 const ADDS =
@@ -77,7 +79,7 @@ const PIP = "-r --requirement -c --constraint -e --editable -i --index-url --ext
 
 export const PACKAGES: Family = {
   "npm cnpm": {
-    valued:
+    takesValue:
       "-w --workspace --registry --loglevel --cache --userconfig --tag --otp --location --omit",
     directory: "--prefix -C",
     outputs: "--pack-destination",
@@ -89,7 +91,7 @@ export const PACKAGES: Family = {
     ],
   },
   pnpm: {
-    valued: "-F --filter --registry --loglevel --reporter --tag --location",
+    takesValue: "-F --filter --registry --loglevel --reporter --tag --location",
     directory: "-C --dir --prefix",
     outputs: "--pack-destination",
     rules: [
@@ -101,7 +103,7 @@ export const PACKAGES: Family = {
     ],
   },
   "yarn yarnpkg": {
-    valued: "--registry --tag --network-timeout",
+    takesValue: "--registry --tag --network-timeout",
     directory: "--cwd",
     rules: [
       ["$ !-v|--version", "install", "yarn --frozen-lockfile"],
@@ -155,11 +157,11 @@ export const PACKAGES: Family = {
         ["use -g|--global", "global-install", "mise use -g node@22"],
         ["global|default *", "system", "pyenv global 3.13"],
         ["alias * *", "system", "nvm alias default 22"],
-        ["exec|x ... *", runsAfterTools, "mise exec node@22 -- npm ci"],
+        ["exec|x ... *", runsCommandAfterTools, "mise exec node@22 -- npm ci"],
       ],
     },
   pip: {
-    valued: PIP,
+    takesValue: PIP,
     outputs: "-d --dest -w --wheel-dir",
     rules: [
       ["install|uninstall", pipInstall, "pip install requests"],
@@ -168,14 +170,14 @@ export const PACKAGES: Family = {
     ],
   },
   "easy_install pip-sync ensurepip get-pip.py pod-install": {
-    dry: "--version",
+    dryRun: "--version",
     rules: [["", "global-install", "pip-sync"]],
   },
   uv: {
-    valued: `${PIP} -p --project --group --extra`,
+    takesValue: `${PIP} -p --project --group --extra`,
     directory: "--directory",
     outputs: "-o --out-dir --output-file",
-    dry: "--check",
+    dryRun: "--check",
     rules: [
       ["add|remove|sync", "install", "uv sync"],
       ["pip install|uninstall|sync", pipInstall, "uv pip install ruff"],
@@ -207,8 +209,8 @@ export const PACKAGES: Family = {
     ],
   },
   "conda mamba micromamba conda-lock": {
-    valued: "-n --name -p --prefix -c --channel -f --file",
-    dry: "-d",
+    takesValue: "-n --name -p --prefix -c --channel -f --file",
+    dryRun: "-d",
     rules: [
       [
         "install|create|remove|uninstall|update|upgrade",
@@ -226,7 +228,7 @@ export const PACKAGES: Family = {
     ],
   },
   "venv virtualenv": {
-    valued: "-p --python --prompt",
+    takesValue: "-p --python --prompt",
     rules: [["", writes(), "virtualenv /opt/env"]],
   },
   "twine maturin anaconda": {
@@ -251,7 +253,7 @@ export const PACKAGES: Family = {
     ],
   },
   "sphinx-build sphinx": {
-    valued: "-b -M -c -D -A -t -j",
+    takesValue: "-b -M -c -D -A -t -j",
     outputs: "-d -w",
     rules: [["* *", writes(1, 2, { ifKnown: true }), "sphinx-build -b html docs /var/www"]],
   },
@@ -263,25 +265,25 @@ export const PACKAGES: Family = {
     ]],
   },
   "black isort autopep8 yapf rustfmt": {
-    valued: "-l --line-length --config --edition --profile --settings-path",
-    dry: "--check --diff --check-only --version",
+    takesValue: "-l --line-length --config --edition --profile --settings-path",
+    dryRun: "--check --diff --check-only --version",
     rules: [["", rewrites(), "black ../lib"]],
   },
   ruff: {
-    valued: "--config --select --ignore",
-    dry: "--check --diff",
+    takesValue: "--config --select --ignore",
+    dryRun: "--check --diff",
     rules: [
       ["format", rewrites(1), "ruff format ../lib"],
       ["check --fix", rewrites(1), "ruff check --fix ../lib"],
     ],
   },
   "prettier eslint stylelint gofmt goimports shfmt clang-format rubocop": {
-    valued: "--config -c --ignore-path --ext",
+    takesValue: "--config -c --ignore-path --ext",
     prints: listsFiles,
     rules: [["--write|--fix|-w|-i|-a|-A|--autocorrect", rewrites(), "prettier --write ../site"]],
   },
   "create-app degit": {
-    valued: "--template -t --example -e",
+    takesValue: "--template -t --example -e",
     rules: [["", writes(-1, undefined, { ifKnown: true }), "npx create-vite ../site"]],
   },
   biome: { rules: [["--write|--fix|--apply", rewrites(1), "biome format --write ../site"]] },

@@ -1,10 +1,10 @@
 /** The machine itself: its packages, processes, services, disks, network and accounts. */
-import { JOB, NAME, wordsOf } from "../marks.ts";
+import { NAME, OWN_PID, wordsOf } from "../placeholders.ts";
 import type { Family, Judge, Program, Rule } from "../rule.ts";
-import { lines } from "./printers.ts";
+import { lines } from "./readers.ts";
 
-/** A line may end the jobs that it started. */
-const kill: Judge = ({ args, trace }) => {
+/** A line may signal the jobs that it started. */
+const kill: Judge = ({ args, analysis }) => {
   const words = args.filter((arg) => arg !== "--");
   const named = words[0] === "-s" || words[0] === "-n";
   const flag = words[0]?.startsWith("-") ? words[0].slice(1) : undefined;
@@ -14,30 +14,32 @@ const kill: Judge = ({ args, trace }) => {
   const targets = words.slice(signalWords);
   // Process 0 is the line's own group.
   const isOwn = (target: string) =>
-    target[0] === "%" || target === "0" || target.replace(/^-/, "").trim() === JOB;
-  if (!targets.every(isOwn)) trace.signal();
+    target[0] === "%" || target === "0" || target.replace(/^-/, "").trim() === OWN_PID;
+  if (!targets.every(isOwn)) analysis.signal();
 };
+
+const signals: Judge = ({ analysis }) => analysis.signal();
 
 const tmuxLine: Judge = (call) => {
-  call.trace.hold("system");
+  call.analysis.hold("system");
   const line = call.operands.slice(1).filter((word) => !/^(?:Enter|C-\w)$/.test(word)).join(" ");
-  if (call.operands[0].startsWith("new") && line) call.trace.shell.spawn(line, "");
+  if (call.operands[0].startsWith("new") && line) call.analysis.shell.spawn(line, "");
 };
 
-const always = (example: string, dry = ""): Program => ({
-  dry: `--version ${dry}`,
+const always = (example: string, dryRun = ""): Program => ({
+  dryRun: `--version ${dryRun}`,
   rules: [["", "system", example]],
 });
-const when = (pattern: string, example: string, valued?: string): Program => ({
-  valued,
+const when = (pattern: string, example: string, takesValue?: string): Program => ({
+  takesValue,
   rules: [[pattern, "system", example]],
 });
 const installs = (pattern: string, example: string): Rule => [pattern, "global-install", example];
 
 const OPERATOR_VERBS = "apply|approve|undo|discard|restore|sync|review|break|again|shell";
-/** The verbs of Weir that are a person's to give. */
+/** Weir's own verbs that only the operator may use. */
 const WEIR: Program = {
-  valued: "--workspace --stage --config --cwd --timeout --id",
+  takesValue: "--workspace --stage --config --cwd --timeout --id",
   rules: [
     [OPERATOR_VERBS, "system", "weir apply all"],
     ["sluice " + OPERATOR_VERBS, "system", "weir sluice undo"],
@@ -51,14 +53,14 @@ const WEIR: Program = {
 export const SYSTEM: Family = {
   weir: WEIR,
   "sudo doas su runuser pkexec run0 sudoedit visudo chroot nsenter runas gsudo": {
-    dry: "--version -V",
+    dryRun: "--version -V",
     rules: [["", "privilege", "sudo -i"]],
   },
   // Without a group and a command, it is ast-grep.
   sg: { rules: [["!run|scan|test|new|lsp -c", "privilege", "sg docker -c 'docker ps'"]] },
   "apt apt-get aptitude nala apt-fast": {
-    valued: "-o -t -c",
-    dry: "-s --simulate --just-print --no-act --print-uris",
+    takesValue: "-o -t -c",
+    dryRun: "-s --simulate --just-print --no-act --print-uris",
     rules: [
       installs(
         "install|reinstall|remove|purge|update|*upgrade|auto*|clean|build-dep",
@@ -67,12 +69,12 @@ export const SYSTEM: Family = {
     ],
   },
   "add-apt-repository apt-add-repository": {
-    dry: "-L --list",
+    dryRun: "-L --list",
     rules: [installs("", "add-apt-repository ppa:a/b")],
   },
   "apt-key apt-mark": when("add|adv|del|hold|unhold|auto|manual", "apt-mark hold nginx"),
   dpkg: {
-    dry: "--simulate --no-act",
+    dryRun: "--simulate --no-act",
     rules: [
       installs(
         "-i|--install|-r|--remove|-P|--purge|--configure|--add-architecture",
@@ -81,11 +83,11 @@ export const SYSTEM: Family = {
     ],
   },
   rpm: {
-    dry: "-q --query --test",
+    dryRun: "-q --query --test",
     rules: [installs("-i|--install|-U|--upgrade|-e|--erase|--import", "rpm -Uvh a.rpm")],
   },
   "yum dnf microdnf tdnf zypper": {
-    dry: "--assumeno",
+    dryRun: "--assumeno",
     rules: [
       installs(
         "*install|in|remove|rm|erase|update|up|upgrade|dup|downgrade|autoremove|addrepo|ar|config-manager",
@@ -94,16 +96,16 @@ export const SYSTEM: Family = {
       installs("group|module install|remove|enable", "dnf group install c-development"),
     ],
   },
-  apk: { dry: "-s --simulate", rules: [installs("add|del|upgrade|update|fix", "apk add curl")] },
+  apk: { dryRun: "-s --simulate", rules: [installs("add|del|upgrade|update|fix", "apk add curl")] },
   "pacman yay paru": {
-    dry: "-p --print",
+    dryRun: "-p --print",
     rules: [
       installs("-S|--sync !-s|-i|-l|-g", "pacman -Syu"),
       installs("-R|-U|--remove|--upgrade", "pacman -Rns jq"),
     ],
   },
   brew: {
-    dry: "-n",
+    dryRun: "-n",
     rules: [
       ["services start|stop|restart|run|kill|cleanup", "system", "brew services start redis"],
       ["bundle check|list|dump", "pass", "brew bundle check"],
@@ -125,14 +127,14 @@ export const SYSTEM: Family = {
     ],
   },
   "pkg_add pkg_delete emerge xbps-install xbps-remove installer": {
-    dry: "--version -p --pretend --search",
+    dryRun: "--version -p --pretend --search",
     rules: [installs("", "pkg_add git")],
   },
   "nix-shell": {
-    valued: "--run --command",
+    takesValue: "--run --command",
     rules: [[
       "--run|--command",
-      (call) => call.trace.shell.spawn(call.value("--run --command") ?? "", call.input),
+      (call) => call.analysis.shell.spawn(call.value("--run --command") ?? "", call.input),
       "nix-shell --run 'npm ci'",
     ]],
   },
@@ -144,26 +146,27 @@ export const SYSTEM: Family = {
   },
   "softwareupdate xcode-select": { rules: [installs("-i|--install", "xcode-select --install")] },
 
-  kill: { exact: true, rules: [["", kill, "kill -9 4242"]] },
+  kill: { fullyKnown: true, rules: [["", kill, "kill -9 4242"]] },
   "pkill killall killall5 skill kill-port killport fkill tree-kill": {
-    dry: "-0 -l --list --version -V",
-    valued: "-P --parent",
+    dryRun: "-0 -l --list -h --version -V",
+    takesValue: "-P --parent",
     // `pkill -P $$` and `pkill -P $!` end the line's own children.
-    rules: [[`-P=${JOB}`, "pass", "pkill -P $$"], ["", "signal", "pkill node"]],
+    rules: [[`-P=${OWN_PID}`, "pass", "pkill -P $$"], ["", signals, "pkill node"]],
   },
   // From WSL, these reach the processes of Windows, which no sandbox hides.
   "taskkill tskill": always("taskkill /im node.exe /f"),
   pgrep: {
-    exact: true,
-    valued: "-P --parent",
-    prints: (call) => call.value("-P --parent") === JOB ? lines([JOB]) : call.opaque,
+    fullyKnown: true,
+    takesValue: "-P --parent",
+    prints: (call) => call.value("-P --parent") === OWN_PID ? lines([OWN_PID]) : call.unknownOutput,
   },
   ps: {
-    exact: true,
-    valued: "-o -p --pid --ppid",
-    prints: (call) => call.value("-p --pid --ppid") === JOB ? lines([JOB]) : call.opaque,
+    fullyKnown: true,
+    takesValue: "-o -p --pid --ppid",
+    prints: (call) =>
+      call.value("-p --pid --ppid") === OWN_PID ? lines([OWN_PID]) : call.unknownOutput,
   },
-  fuser: { rules: [["-k|--kill", "signal", "fuser -k 8080/tcp"]] },
+  fuser: { rules: [["-k|--kill", signals, "fuser -k 8080/tcp"]] },
   systemctl: when(
     "!status|show*|cat|list-*|is-*|get-*|help",
     "systemctl restart nginx",
@@ -184,22 +187,22 @@ export const SYSTEM: Family = {
     "start|stop*|restart*|reload|delete|del|kill|save|startup|resurrect|flush|scale",
     "pm2 restart api",
   ),
-  "nginx openresty": { dry: "-t -T -v -V", rules: [["", "system", "nginx -s reload"]] },
+  "nginx openresty": { dryRun: "-t -T -v -V", rules: [["", "system", "nginx -s reload"]] },
   "apachectl apache2ctl httpd caddy pg_ctl pg_ctlcluster mysql.server": when(
     "... start|stop|restart|reload|graceful",
     "pg_ctlcluster 16 main start",
   ),
-  crontab: { dry: "-l -V -T", rules: [["", "system", "crontab -r"]] },
+  crontab: { dryRun: "-l -V -T", rules: [["", "system", "crontab -r"]] },
   "at batch atrm systemd-run": always("at now + 5 minutes", "-l -c -V"),
   mount: {
-    valued: "-t -o",
+    takesValue: "-t -o",
     rules: [["*", "system", "mount /dev/sdb1 /mnt"], ["-a|--all", "system", "mount -a"]],
   },
   "swapon losetup": when("*", "swapon /swapfile"),
   "umount swapoff mkswap mkfs mke2fs fsck e2fsck resize2fs wipefs cryptsetup fusermount sshfs lvcreate lvremove lvextend vgcreate pvcreate":
     always("umount /mnt"),
   "fdisk sfdisk gdisk parted": {
-    dry: "-l --list --version",
+    dryRun: "-l --list --version",
     rules: [["", "system", "fdisk /dev/sdb"]],
   },
   "diskutil hdiutil zfs zpool": when(
@@ -207,7 +210,7 @@ export const SYSTEM: Family = {
     "zfs destroy tank/a",
   ),
   "shutdown reboot halt poweroff telinit": {
-    valued: "-h",
+    takesValue: "-h",
     rules: [["", "system", "shutdown -h now"]],
   },
   "useradd userdel usermod adduser deluser groupadd groupdel groupmod addgroup chpasswd gpasswd chsh chfn":
@@ -250,7 +253,7 @@ export const SYSTEM: Family = {
   "date gdate": {
     ...when("-s|--set", "date -s 12:00", "-d -r -f -v"),
     joined: "-I",
-    exact: true,
+    fullyKnown: true,
     prints: () => lines([NAME]),
   },
   journalctl: when("--vacuum-*|--rotate|--flush", "journalctl --vacuum-time=2d"),
@@ -260,10 +263,10 @@ export const SYSTEM: Family = {
   ),
   security: when("add-*|delete-*|import|set-*|create-*", "security add-trusted-cert ca.pem"),
   "networksetup scutil systemsetup": {
-    whole: true,
+    singleDash: true,
     rules: [["-set*|--set", "system", "scutil --set HostName a"]],
   },
-  mkcert: { whole: true, rules: [["-install|-uninstall", "system", "mkcert -install"]] },
+  mkcert: { singleDash: true, rules: [["-install|-uninstall", "system", "mkcert -install"]] },
   "ssh-add": when("!-l|-L", "ssh-add -D"),
   "xdg-settings xdg-mime": when("set|default|install", "xdg-mime default vim.desktop text/plain"),
   "reg sc schtasks netsh": when(
@@ -273,12 +276,12 @@ export const SYSTEM: Family = {
   setx: always("setx EDITOR vim"),
   "rabbitmqctl nodetool": when("!list_*|*status|info|help|version", "rabbitmqctl purge_queue jobs"),
   "chezmoi home-manager yadm": {
-    dry: "-n",
+    dryRun: "-n",
     rules: [["apply|update|switch|init", "~", "chezmoi apply"]],
   },
   screen: when("-X|-d", "screen -dmS dev npm start"),
   cmd: {
-    stop: true,
+    stopAtOperand: true,
     rules: [[
       "/c|/C|//c *",
       ({ operands, run }) => run(wordsOf(operands.slice(1).join(" "))),
@@ -287,7 +290,7 @@ export const SYSTEM: Family = {
   },
   direnv: { rules: [["allow|deny", "~/.local/share/direnv", "direnv allow"]] },
   tmux: {
-    valued: "-t -s -n -c -L -S -x -y",
+    takesValue: "-t -s -n -c -L -S -x -y",
     rules: [
       ["kill-*|send*", "system", "tmux kill-server"],
       ["new*", tmuxLine, "tmux new -d 'npm start'"],

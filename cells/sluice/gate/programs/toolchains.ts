@@ -1,31 +1,31 @@
 /** The compilers, build tools and package managers of the other languages. */
 import { type Family, type Judge, rewrites, runs, writes } from "../rule.ts";
 
-/** `make install` goes where its prefix says, and with none, among the system's programs. */
+/** `make install` writes below its prefix. Without one, it installs for the whole system. */
 const installBuild: Judge = (call) => {
   const prefix = (name: RegExp) =>
     call.operands.find((operand) => name.test(operand))?.replace(/^\w+=/, "");
-  const folder = prefix(/^DESTDIR=/) ?? call.trace.scope.exported("DESTDIR") ??
-    prefix(/^prefix=/i) ?? call.value("--prefix --destdir") ?? call.trace.installPrefix;
-  if (folder) call.trace.write(call.trace.withHome(folder));
-  else call.trace.hold("install", { writes: "anywhere" });
+  const folder = prefix(/^DESTDIR=/) ?? call.analysis.scope.exported("DESTDIR") ??
+    prefix(/^prefix=/i) ?? call.value("--prefix --destdir") ?? call.analysis.installPrefix;
+  if (folder) call.analysis.write(call.analysis.expandHome(folder));
+  else call.analysis.hold("install", { writes: "anywhere" });
 };
 
 const configureBuild: Judge = (call) => {
   const prefix = call.value("--prefix --install-prefix") ??
     call.values("-D").find((each) => each.startsWith("CMAKE_INSTALL_PREFIX"))?.replace(/^.*?=/, "");
-  if (prefix) call.trace.installPrefix = call.trace.locate(call.trace.withHome(prefix));
+  if (prefix) call.analysis.installPrefix = call.analysis.resolve(call.analysis.expandHome(prefix));
 };
 
-const withoutToolchain: Judge = ({ path, args, run }) => run([path, ...args.slice(1)]);
+const skipToolchain: Judge = ({ path, args, run }) => run([path, ...args.slice(1)]);
 
 export const TOOLCHAINS: Family = {
   cargo: {
-    valued: "-p --package --manifest-path --config -Z --color --features --target --bin",
+    takesValue: "-p --package --manifest-path --config -Z --color --features --target --bin",
     directory: "-C",
     outputs: "--target-dir",
     rules: [
-      ["+* *", withoutToolchain, "cargo +beta publish"],
+      ["+* *", skipToolchain, "cargo +beta publish"],
       ["install --list", "pass", "cargo install --list"],
       ["install|uninstall|binstall|install-update", "global-install", "cargo install ripgrep"],
       ["add|remove|rm|update|upgrade|fetch", "install", "cargo add serde"],
@@ -41,7 +41,7 @@ export const TOOLCHAINS: Family = {
   },
   rustup: {
     rules: [
-      ["+* *", withoutToolchain, "rustup +beta component add miri"],
+      ["+* *", skipToolchain, "rustup +beta component add miri"],
       ["install|uninstall|update|upgrade", "global-install", "rustup update"],
       [
         "toolchain|component|target|self add|install|remove|uninstall|update|link",
@@ -53,10 +53,10 @@ export const TOOLCHAINS: Family = {
     ],
   },
   go: {
-    whole: true,
+    singleDash: true,
     directory: "-C",
     outputs: "-o -coverprofile -cpuprofile -memprofile",
-    dry: "-n",
+    dryRun: "-n",
     rules: [
       ["install", "global-install", "go install example.org/tool@latest"],
       ["get", "install", "go get -u ./..."],
@@ -76,7 +76,7 @@ export const TOOLCHAINS: Family = {
     ],
   },
   "bundle bundler": {
-    valued: "-j --jobs --path",
+    takesValue: "-j --jobs --path",
     rules: [
       ["$ !-v|--version", "global-install", "bundle"],
       ["install|update|add|remove|clean", "global-install", "bundle install"],
@@ -111,9 +111,9 @@ export const TOOLCHAINS: Family = {
     ],
   },
   "mvn mvnw mvnd": {
-    whole: true,
+    singleDash: true,
     outputs: "-l --log-file",
-    valued: "-pl --projects -f --file -P -s -T",
+    takesValue: "-pl --projects -f --file -P -s -T",
     rules: [
       [
         "... deploy|deploy:*|*:deploy|release:perform|release:prepare|jib:build",
@@ -125,9 +125,9 @@ export const TOOLCHAINS: Family = {
     ],
   },
   "gradle gradlew sbt lein mill": {
-    valued: "-x --exclude-task --tests --task",
+    takesValue: "-x --exclude-task --tests --task",
     directory: "-p --project-dir",
-    dry: "-m",
+    dryRun: "-m",
     rules: [
       ["... *publish*Local*|*publishM2|install", "global-install", "gradle publishToMavenLocal"],
       [
@@ -196,21 +196,21 @@ export const TOOLCHAINS: Family = {
     ],
   },
   "cpan cpanm sdkmanager": {
-    dry: "--version -v -l --info",
+    dryRun: "--version -v -l --info",
     rules: [["*", "global-install", "cpanm JSON::XS"]],
   },
   "make gmake ninja": {
-    valued: "-f --file -I -o -W",
+    takesValue: "-f --file -I -o -W",
     joined: "-j -l",
     directory: "-C --directory",
-    dry: "-n --just-print -q --question -v --version",
+    dryRun: "-n --just-print -q --question -v --version",
     rules: [
       ["... install|uninstall|altinstall", installBuild, "make install"],
       ["", "here", "make -C ../lib"],
     ],
   },
   cmake: {
-    valued: "--prefix --install-prefix -S -G -D -t --target",
+    takesValue: "--prefix --install-prefix -S -G -D -t --target",
     outputs: "-B --build",
     rules: [
       [
@@ -224,23 +224,23 @@ export const TOOLCHAINS: Family = {
     ],
   },
   "meson configure": {
-    valued: "--destdir --prefix -C",
+    takesValue: "--destdir --prefix -C",
     rules: [
       ["install", installBuild, "meson install -C build"],
       ["", configureBuild, "./configure --prefix=/opt/a && make install"],
     ],
   },
   "cc c++ gcc g++ clang clang++ rustc ld as gfortran nvcc swiftc ghc emcc": {
-    whole: true,
+    singleDash: true,
     outputs: "-o --out-dir -MF",
   },
-  javac: { whole: true, outputs: "-d" },
+  javac: { singleDash: true, outputs: "-d" },
   tsc: {
     outputs: "--outDir --outFile --declarationDir",
     rules: [["!--noEmit|--outDir|--showConfig|-v|--version", "here", "cd ../lib && tsc"]],
   },
   "taplo stylua dprint": {
-    dry: "--check",
+    dryRun: "--check",
     rules: [["fmt|format", rewrites(1), "taplo fmt ../lib"]],
   },
   "code code-insiders cursor codium": {

@@ -1,32 +1,37 @@
-/** Git, its kin, and the clients of the sites that host repositories. */
+/** Version control systems, and the clients of the sites that host repositories. */
 import type { Call } from "../call.ts";
-import { ANY, BELOW, FETCHED, isUnknown } from "../marks.ts";
+import { ANY, DOWNLOADED, startsUnknown, SUBPATH } from "../placeholders.ts";
 import { type Family, type Judge, runs, writes } from "../rule.ts";
-import { lines } from "./printers.ts";
+import { lines } from "./readers.ts";
 
-/** The effect of changing the repository, wherever the options and the environment put it. */
+/** Judges a change to the repository, which options and variables may place elsewhere. */
 const changesRepository: Judge = (call) => {
-  const { trace } = call;
+  const { analysis } = call;
   const named = [
-    call.value("--git-dir") ?? trace.scope.exported("GIT_DIR"),
-    call.value("--work-tree") ?? trace.scope.exported("GIT_WORK_TREE"),
+    call.value("--git-dir") ?? analysis.scope.exported("GIT_DIR"),
+    call.value("--work-tree") ?? analysis.scope.exported("GIT_WORK_TREE"),
   ];
-  for (const folder of named) if (folder) trace.write(folder, { tree: true });
-  if (!named[0]) trace.write(".", { tree: true });
+  for (const folder of named) if (folder) analysis.write(folder, { tree: true });
+  if (!named[0]) analysis.write(".", { tree: true });
 };
 
-/** The effect of making the folder that operand `index` names, or one in the current folder. */
-const makesFolder = (index: number): Judge => ({ operands, trace }) => {
-  trace.write(operands[index] ?? ".");
+/**
+ * Makes an effect that creates the folder named by operand `index`, or else one in the current
+ * folder.
+ */
+const makesFolder = (index: number): Judge => ({ operands, analysis }) => {
+  analysis.write(operands[index] ?? ".");
 };
 
 const configure: Judge = (call) => {
-  const { trace } = call;
+  const { analysis } = call;
   const file = call.has("-f") ? call.args[call.args.indexOf("-f") + 1] : call.value("--file");
-  if (file !== undefined) trace.write(file);
-  else if (call.has("--system")) trace.write("/etc/gitconfig");
+  if (file !== undefined) analysis.write(file);
+  else if (call.has("--system")) analysis.write("/etc/gitconfig");
   else if (!call.has("--global")) changesRepository(call);
-  else trace.write(trace.scope.exported("GIT_CONFIG_GLOBAL") ?? trace.withHome("~/.gitconfig"));
+  else {analysis.write(
+      analysis.scope.exported("GIT_CONFIG_GLOBAL") ?? analysis.expandHome("~/.gitconfig"),
+    );}
 };
 
 /** Whether a push could overwrite or delete commits on the remote. */
@@ -35,37 +40,38 @@ function mayForce({ args, options, operands }: Call): boolean {
   const forces = /^(?:-[fd]|--(?:for|mi|de|pru).*)$/;
   const configuresPush = args.some((arg) => /^remote\..*\.(?:push|mirror)\b/i.test(arg));
   return configuresPush || options.some(({ name }) => forces.test(name)) ||
-    operands.some((operand) => /^[+:]/.test(operand) || isUnknown(operand));
+    operands.some((operand) => /^[+:]/.test(operand) || startsUnknown(operand));
 }
 
-/** A push to a repository in a folder that may be written is only a write. */
+/** A push to a repository in a writable folder is only a write, and publishes nothing. */
 const push: Judge = (call) => {
-  const { operands: [, remote = ""], trace } = call;
+  const { operands: [, remote = ""], analysis } = call;
   const local = /^\.{0,2}(?:\/|$)/.test(remote) && remote !== "";
-  if (local && trace.places.isWritable(trace.locate(remote))) trace.write(remote, { tree: true });
-  else trace.hold("publish", { alwaysAsk: mayForce(call) });
+  if (local && analysis.files.isWritable(analysis.resolve(remote))) {
+    analysis.write(remote, { tree: true });
+  } else analysis.hold("publish", { alwaysAsk: mayForce(call) });
 };
 
-const publishes: Judge = (call) => call.trace.hold("publish", { alwaysAsk: mayForce(call) });
+const publishes: Judge = (call) => call.analysis.hold("publish", { alwaysAsk: mayForce(call) });
 
-const foreach: Judge = ({ args, trace }) => {
+const foreach: Judge = ({ args, analysis }) => {
   const line = args.slice(args.indexOf("foreach") + 1).join(" ");
-  return trace.shell.spawn(line.replace(/^(?:--\w+ )+/, ""), "");
+  return analysis.shell.spawn(line.replace(/^(?:--\w+ )+/, ""), "");
 };
 
 const rebase: Judge = (call) => {
   changesRepository(call);
-  for (const line of call.values("-x --exec")) call.trace.shell.spawn(line, "");
+  for (const line of call.values("-x --exec")) call.analysis.shell.spawn(line, "");
 };
 
-function printed(call: Call): string {
-  const { scope, places, where } = call.trace;
+function gitOutput(call: Call): string {
+  const { scope, files, where } = call.analysis;
   const [verb] = call.operands;
   if (call.has("--show-toplevel")) {
-    return lines([places.inWorkspace(call.trace.locate(".")) ? where.workspace : scope.cwd]);
+    return lines([files.inWorkspace(call.analysis.resolve(".")) ? where.workspace : scope.cwd]);
   }
   const printsAnything = /^(?:config|remote|show|cat-file|worktree|var)$/.test(verb ?? "var");
-  return lines([printsAnything ? ANY : BELOW]);
+  return lines([printsAnything ? ANY : SUBPATH]);
 }
 
 function isMutation(call: Call): boolean {
@@ -78,9 +84,9 @@ function isMutation(call: Call): boolean {
 
 const api: Judge = (call) => {
   if (isMutation(call)) {
-    call.trace.hold("network-write", { target: call.value("-X --method")?.toUpperCase() });
+    call.analysis.hold("network-write", { target: call.value("-X --method")?.toUpperCase() });
   }
-  return lines([FETCHED]);
+  return lines([DOWNLOADED]);
 };
 
 const READS = "status|log|diff*|show*|blame|annotate|grep|ls-*|rev-*|cat-file|describe|shortlog|" +
@@ -91,11 +97,11 @@ export const VERSION_CONTROL: Family = {
   git: {
     leading: "-c --git-dir --work-tree --namespace --config-env",
     directory: "-C",
-    valued: "-m --message -F -b -B --branch --depth --file --origin --reference --filter -j " +
+    takesValue: "-m --message -F -b -B --branch --depth --file --origin --reference --filter -j " +
       "--jobs -c --config --template --initial-branch --exec --contains --merged --no-merged " +
       "--points-at --sort --format --author --date --grep --type --default --reason -o --prefix",
     outputs: "--output --output-directory --separate-git-dir",
-    prints: printed,
+    prints: gitOutput,
     rules: [
       ["push -n|-h", "pass", "git push -n origin main"],
       ["push", push, "git push --tags"],
@@ -122,12 +128,12 @@ export const VERSION_CONTROL: Family = {
       ["bundle create", writes(2, 3), "git bundle create ~/all.bundle --all"],
       [
         "archive|format-patch -o",
-        (call) => void call.trace.write(call.value("-o") ?? ""),
+        (call) => void call.analysis.write(call.value("-o") ?? ""),
         "git archive -o ~/src.tar HEAD",
       ],
       [
         "checkout-index --prefix",
-        (call) => void call.trace.write(call.value("--prefix") ?? ""),
+        (call) => void call.analysis.write(call.value("--prefix") ?? ""),
         "git checkout-index -a --prefix=/srv/",
       ],
       ["submodule foreach", foreach, "git submodule foreach git push"],
@@ -169,7 +175,7 @@ export const VERSION_CONTROL: Family = {
   jj: { rules: [["git push", publishes, "jj git push"]] },
   "gt ghstack spr": { rules: [["submit|land|ss", "publish", "gt submit --stack"]] },
   "gh glab hub tea": {
-    valued:
+    takesValue:
       "-R --repo -X --method -f -F --field --raw-field --input -H --header -q --jq -t --title " +
       "-b --body --json --hostname -h",
     outputs: "-D --dir -O --output",

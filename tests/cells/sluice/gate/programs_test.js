@@ -9,7 +9,6 @@ const RULES = PROGRAMS.flatMap(([, program]) => program.rules ?? []);
 function expectedCategory(effect) {
   if (effect === "pass") return undefined;
   if (effect === "global-install") return "install";
-  if (effect === "signal") return "system";
   return effect === "here" || /^[~/]/.test(effect) ? "outside-write" : effect;
 }
 
