@@ -1,15 +1,8 @@
-<<<<<<< Updated upstream
-=======
 import { followLinks } from "../../../core/links.ts";
->>>>>>> Stashed changes
 import type { Where } from "./finding.ts";
 import { ANY, couldMatch, hasPlaceholder, startsUnknown, TEMP } from "./placeholders.ts";
 import { absolute, baseName, isWithin, mayOverlap, normalize, parentOf } from "./paths.ts";
 
-<<<<<<< Updated upstream
-const MAX_LINK_HOPS = 40;
-=======
->>>>>>> Stashed changes
 /** No system opens a longer path. */
 export const MAX_PATH = 4096;
 const STREAM =
@@ -45,24 +38,6 @@ export class FileModel {
       if (!this.#where.realPath) return normalize(path);
       if (!hasPlaceholder(path)) return this.#real(path);
     }
-<<<<<<< Updated upstream
-    const pending = path.split("/").reverse();
-    let done = "/";
-    for (let hops = 0; pending.length > 0;) {
-      this.#charge(0.25);
-      const name = pending.pop()!;
-      if (name === "" || name === ".") continue;
-      const next = normalize(`${done}/${name}`);
-      const target = name === ".." ? undefined : this.#linkAt(next);
-      if (target === undefined) done = this.#isOnDisk(next) ? this.#real(next) : next;
-      else if (startsUnknown(target) || ++hops > MAX_LINK_HOPS) return ANY;
-      else {
-        if (target[0] === "/") done = "/";
-        pending.push(...target.split("/").reverse());
-      }
-    }
-    return done;
-=======
     let isUnknown = false;
     const resolved = followLinks("/", path, (step) => {
       this.#charge(0.25);
@@ -71,7 +46,6 @@ export class FileModel {
       return isUnknown ? undefined : target;
     }, "/");
     return isUnknown ? ANY : resolved ?? ANY;
->>>>>>> Stashed changes
   }
 
   get mayHaveLinks(): boolean {
@@ -80,12 +54,7 @@ export class FileModel {
 
   /** Returns the target of the link at the resolved path `entry`, if there is a link. */
   targetOf(entry: string): string | undefined {
-<<<<<<< Updated upstream
-    const real = this.#isOnDisk(entry) ? this.#real(entry) : entry;
-    return this.#links.get(entry) ?? (real === entry ? undefined : real);
-=======
     return this.#links.get(entry) ?? this.#linkOnDisk(entry);
->>>>>>> Stashed changes
   }
 
   /** Records that the line makes a link at the resolved path `entry`. */
@@ -127,11 +96,6 @@ export class FileModel {
     return this.#rootsOf(folder).some((root) => isWithin(path, root));
   }
 
-<<<<<<< Updated upstream
-  #isOnDisk(path: string): boolean {
-    this.#charge(this.#removedLinks.size / 16);
-    return !hasPlaceholder(path) && ![...this.#removedLinks].some((entry) => isWithin(path, entry));
-=======
   /** Returns where the link on disk at `path` leads, unless the line has removed it. */
   #linkOnDisk(path: string): string | undefined {
     this.#charge(this.#removedLinks.size / 16);
@@ -139,7 +103,6 @@ export class FileModel {
     if ([...this.#removedLinks].some((entry) => isWithin(path, entry))) return undefined;
     const real = this.#real(path);
     return real === path ? undefined : real;
->>>>>>> Stashed changes
   }
 
   #linkAt(path: string): string | undefined {
