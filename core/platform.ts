@@ -34,8 +34,19 @@ export function shellCandidates(os: Os, env: Variables): string[] {
   // The bash.exe that Windows ships enters WSL, where the stage's path means nothing.
   return [
     ...onPath.filter((path) => !/\\(System32|WindowsApps)\\/i.test(path)),
-    `${programFiles(env)}\\Git\\bin\\bash.exe`,
+    ...gitFolders(env).map((folder) => `${folder}\\bin\\bash.exe`),
   ];
+}
+
+/** Where Git for Windows may be. Its installer puts `git.exe` on PATH, but not bash. */
+function gitFolders(env: Variables): string[] {
+  const onPath = programCandidates("windows", "git", env)
+    .flatMap((path) =>
+      /^(.+)\\(?:cmd|(?:mingw|clangarm)\d\d\\bin)\\git\.exe$/i.exec(path)?.[1] ?? []
+    );
+  const forThisUser = env("LOCALAPPDATA");
+  const installed = [programFiles(env), ...forThisUser ? [`${forThisUser}\\Programs`] : []];
+  return [...onPath, ...installed.map((folder) => `${folder}\\Git`)];
 }
 
 export function isAbsoluteOn(os: Os, path: string): boolean {

@@ -13,7 +13,15 @@ export interface ProcessGroup {
 /** Linux's PF_EXITING. A sandbox's first process has it for as long as its mounts take to undo. */
 const EXITING = 4;
 
-/** The process group that a child leads. */
+/** Asks `isAlive` until it says no. Returns false if `ms` passed first. */
+export async function endsWithin(ms: number, isAlive: () => Promise<boolean>): Promise<boolean> {
+  for (const end = performance.now() + ms; await isAlive(); await sleep(10)) {
+    if (performance.now() >= end) return false;
+  }
+  return true;
+}
+
+/** The process group that a child leads. On Windows, it is the child and its descendants while the child runs. */
 export function localGroup(runtime: Runtime, child: Child): ProcessGroup {
   let leaderAlive = true;
   child.exited.then(() => leaderAlive = false);
@@ -30,20 +38,13 @@ export function localGroup(runtime: Runtime, child: Child): ProcessGroup {
     return stdout === "" || members.some(([, flags]) => (+flags & EXITING) === 0);
   }
 
-  async function endsWithin(ms: number): Promise<boolean> {
-    for (const end = Date.now() + ms; await isAlive(); await sleep(10)) {
-      if (Date.now() >= end) return false;
-    }
-    return true;
-  }
-
   return {
     isAlive,
     async end(graceMs) {
       await signalTree(runtime, child.pid, "SIGTERM");
-      if (await endsWithin(graceMs)) return;
+      if (await endsWithin(graceMs, isAlive)) return;
       await signalTree(runtime, child.pid, "SIGKILL");
-      await endsWithin(2000);
+      await endsWithin(2000, isAlive);
     },
   };
 }

@@ -1,9 +1,10 @@
 import { createFile, makePrivateFolder } from "../files.ts";
 import { isTooLongForArgument } from "../platform.ts";
 import type { Runtime } from "../runtime/mod.ts";
-import { join } from "../std/path.ts";
+import { dirname, join } from "../std/path.ts";
 import { randomName } from "../text.ts";
 import type { ExecRequest, ExecResult } from "./exec.ts";
+import { gitBashCall, gitBashGroup } from "./git_bash.ts";
 import { findShell } from "./program.ts";
 import { type Runner, UNATTENDED } from "./runner.ts";
 
@@ -13,23 +14,35 @@ export async function runLocally(
   runner: Runner,
   request: ExecRequest,
 ): Promise<ExecResult> {
-  const { launcher = [] } = request;
+  const { launcher = [], line, cwd } = request;
   const before = typeof launcher === "function" ? launcher(request) : launcher;
-  const shell = [...before, findShell(runtime, request.shell)];
-  const run = (...args: string[]) =>
-    runner.run(request, {
-      argv: [...shell, ...args],
-      cwd: request.cwd,
-      env: { ...UNATTENDED, ...request.env },
-    });
-  if (!isTooLongForArgument(runtime.os, request.line)) return await run("-c", "--", request.line);
+  const shell = findShell(runtime, request.shell);
+  const env = { ...UNATTENDED, ...request.env };
 
-  const script = join(runner.scratch(request), `${randomName()}.sh`);
-  makePrivateFolder(runtime, runner.scratch(request));
+  const files: string[] = [];
+  function temporaryFile(extension: string, content: string): string {
+    const path = join(runner.scratch(request), `${randomName()}.${extension}`);
+    makePrivateFolder(runtime, dirname(path));
+    files.push(path);
+    createFile(runtime, path, content);
+    return path;
+  }
+
   try {
-    createFile(runtime, script, request.line);
-    return await run(script);
+    const isLong = isTooLongForArgument(runtime.os, line);
+    const args = isLong ? [temporaryFile("sh", line)] : ["-c", "--", line];
+    if (runtime.os !== "windows") {
+      return await runner.run(request, { argv: [...before, shell, ...args], cwd, env });
+    }
+    const idFile = temporaryFile("pid", "");
+    const call = gitBashCall(args, env, idFile);
+    return await runner.run(request, {
+      argv: [...before, shell, ...call.args],
+      cwd,
+      env: call.env,
+      group: (leader) => gitBashGroup(runtime, shell, idFile, leader),
+    });
   } finally {
-    runtime.remove(script);
+    for (const path of files) runtime.remove(path);
   }
 }

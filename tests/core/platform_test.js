@@ -32,6 +32,16 @@ test("the shell is bash, else sh, and on Windows never the door to WSL", () => {
   assertEquals(platform.shellCandidates("windows", windows), ["D:\\Apps\\Git\\bin\\bash.exe"]);
 });
 
+test("on Windows bash is found beside git.exe, and where Git installs for one user", () => {
+  const windows = env({ PATH: "E:\\Git\\cmd;F:\\P\\mingw64\\bin", LOCALAPPDATA: "C:\\me\\Local" });
+  assertEquals(platform.shellCandidates("windows", windows).slice(-4), [
+    "E:\\Git\\bin\\bash.exe",
+    "F:\\P\\bin\\bash.exe",
+    "C:\\Program Files\\Git\\bin\\bash.exe",
+    "C:\\me\\Local\\Programs\\Git\\bin\\bash.exe",
+  ]);
+});
+
 test("a path is below a folder by whole components, in the system's case", () => {
   for (
     const [os, folder, path, expected] of [
