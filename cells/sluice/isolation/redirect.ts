@@ -1,27 +1,14 @@
 /** Turns the workspace's path into the stage's on the way in, and back on the way out. */
 import { Buffer } from "node:buffer";
-import { spellings } from "../../../core/platform.ts";
+import { toShellPath } from "../../../core/platform.ts";
 import type { OutputFilter } from "../../../core/process/exec.ts";
 import type { Os } from "../../../core/runtime/mod.ts";
-
-/** A path starts where no name has just ended, or after a short option, a URL's scheme, or a variable's default. */
-const STARTS = String.raw`(?:(?<![\p{L}\p{N}_.~/\\$}*)-])|` +
-  String.raw`(?<=(?:^|[\s"'])-[a-zA-Z]|:///?|:-|\\n))`;
-/** It ends where its last name cannot go on. A full stop that ends a sentence is no part of a name. */
-const ENDS = String.raw`(?=$|[/\s"'\x60:;,|&<>)\]}]|\\["'\\n]|\.(?:$|[\s"']))`;
-
-const literal = (text: string) => text.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&");
-const backslashed = (text: string) => text.replace(/[^\p{L}\p{N}_./:@%+=,\n-]/gu, "\\$&");
+import { backslashed, findPaths, literal, respell, type Spelling } from "./path_spellings.ts";
 
 /** Replaces a path wherever it stands as whole components in plain text. */
 export function redirectText(os: Os, text: string, from: string, to: string): string {
-  const [olds, news] = [spellings(os, from), spellings(os, to)];
-  if (!olds.some((old) => text.includes(old))) return text;
-  const pattern = new RegExp(
-    `${STARTS}(?:${olds.map(literal).join("|")})(?:${ENDS}|(?=\\\\))`,
-    "gu",
-  );
-  return text.replace(pattern, (old) => news[olds.indexOf(old)]);
+  const found = findPaths(os, text, [{ path: from }], "text");
+  return replaceAll(text, found, (spelling) => respell(os, to, spelling));
 }
 
 interface Redirection {
@@ -31,6 +18,8 @@ interface Redirection {
   to: string;
   /** The workspace's path below the user's home, if it is there. */
   belowHome?: string;
+  /** The same, below `USERPROFILE` on Windows. */
+  belowProfile?: string;
   /** Tells `"/work/app copy"`, a neighbour, from `"cd /work/app && make"`. */
   exists(path: string): boolean;
 }
@@ -38,43 +27,68 @@ interface Redirection {
 /** Replaces the workspace's path in a shell line, quoting the new one as its place demands. */
 export function redirectLine(
   line: string,
-  { os, from, to, belowHome, exists }: Redirection,
+  { os, from, to, belowHome, belowProfile, exists }: Redirection,
 ): string {
-  const plain = from.flatMap((path) => spellings(os, path));
-  const homes = belowHome ? ["~", "$HOME", "${HOME}"].map((home) => `${home}/${belowHome}`) : [];
-  const possible = new Set([...plain, ...plain.map(backslashed), ...homes]);
-  const forms = [...possible].filter((form) => line.includes(form));
-  if (forms.length === 0) return line;
+  const under = (path: string | undefined, ...variables: string[]) =>
+    path ? variables.map((variable) => ({ variable, path })) : [];
+  const found = findPaths(os, line, [
+    ...from.map((path) => ({ path })),
+    ...under(belowHome, "~", "$HOME", "${HOME}"),
+    ...under(belowProfile, "$USERPROFILE", "${USERPROFILE}"),
+  ], "shell");
+  if (found.length === 0) return line;
 
   // Only for these is `name:/path` a path on another machine.
   const copies = /\b(scp|sftp|rsync|rclone|(docker|podman|kubectl) cp)\b/.test(line);
   const quoting = quotingOf(line);
-  const target = spellings(os, to).at(-1)!;
-  const pattern = new RegExp(
-    `${STARTS}(?:${forms.sort((a, b) => b.length - a.length).map(literal).join("|")})${ENDS}`,
-    "gu",
-  );
-  return line.replace(pattern, (form, at: number) => {
+  return replaceAll(line, found, (spelling) => {
+    const { text, at, variable, separator, isEscaped } = spelling;
     const context = quoting[at];
     const before = line.slice(Math.max(0, at - 256), at);
+    const after = line.slice(at + text.length, at + text.length + 201);
     const isRemote = copies && /(^|[\s"'])[\w.@-]+:$/.test(before);
-    const expands = form.startsWith("~")
+    const expands = variable === "~"
       ? context === BARE && /(^|[\s=:<>(])$/.test(before)
       : context === BARE || context === DOUBLE;
-    if (isRemote || homes.includes(form) && !expands) return form;
-    const rest = context !== BARE &&
-      /^ [^/"'\n]{1,200}/.exec(line.slice(at + form.length, at + form.length + 201));
-    if (rest && exists(form + rest[0])) return form;
+    // Outside quotes, the shell drops a single backslash, and what is left is another path.
+    const losesSeparators = context === BARE && separator === "\\";
+    if (isRemote || losesSeparators || variable && !expands) return text;
+    const rest = context !== BARE && /^ [^/\\"'\n]{1,200}/.exec(after);
+    if (rest && exists(text + rest[0])) return text;
 
-    if (context === BARE || !plain.includes(form) && !homes.includes(form)) {
-      return backslashed(target);
-    }
-    if (context === DOUBLE) return target.replace(/["$`\\]/g, "\\$&");
-    return context === SINGLE ? target.replaceAll("'", "'\\''") : target;
+    const escape = ESCAPES[isEscaped ? BARE : context];
+    // A path that is a whole word gets bash's own spelling. One inside code keeps that of the code.
+    const isQuotedWord = quoting[at - 1] === BARE && /(^|\s)["']$/.test(before) &&
+      /^["'](\s|$)/.test(after);
+    if (isQuotedWord && separator === "/") return escape(toShellPath(os, to));
+    // Between double quotes, a lone backslash would join the one that escapes a name's first character.
+    const mayJoin = context === DOUBLE && separator === "\\" && /\\[$`]/.test(to);
+    return respell(os, to, mayJoin ? { ...spelling, separator: "\\\\" } : spelling, escape);
   });
 }
 
+function replaceAll(
+  text: string,
+  found: readonly Spelling[],
+  replacement: (spelling: Spelling) => string,
+): string {
+  let [result, from] = ["", 0];
+  for (const spelling of found) {
+    result += text.slice(from, spelling.at) + replacement(spelling);
+    from = spelling.at + spelling.text.length;
+  }
+  return result + text.slice(from);
+}
+
 const [BARE, SINGLE, DOUBLE, TEXT] = [0, 1, 2, 3];
+
+/** How to write a name so that the shell reads it back, for each kind of quoting. */
+const ESCAPES: Record<number, (name: string) => string> = {
+  [BARE]: backslashed,
+  [SINGLE]: (name) => name.replaceAll("'", "'\\''"),
+  [DOUBLE]: (name) => name.replace(/["$`\\]/g, "\\$&"),
+  [TEXT]: (name) => name,
+};
 
 /** How each character of a line is quoted. A mistake here is harmless: the gate reads the result properly. */
 function quotingOf(line: string): Uint8Array {
