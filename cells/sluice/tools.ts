@@ -57,11 +57,11 @@ export function toolsOf(project: () => Project): SluiceTools[] {
     defineTool({
       name: "sluice_run",
       description:
-        "Run a shell line in the stage, a private copy of the project. File changes stay there until sluice_apply. " +
+        "Run a bash line (Git Bash on Windows) in the stage, a private copy of the project. File changes stay there until sluice_apply. " +
         "Use the project's usual paths. Stdin is closed. End a server with `&` to leave it running as a job. " +
         "A command whose effect would escape the copy (installs, pushes, writes outside) is held, and nothing of it runs.",
       input: v.strictObject({
-        command: filled("The shell line."),
+        command: filled("The bash line."),
         cwd: v.optional(text(`The folder to start in. ${PATH}`)),
         timeout: v.optional(
           v.pipe(
