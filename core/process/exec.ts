@@ -1,6 +1,7 @@
 import type { Environment, Stream } from "../runtime/mod.ts";
 import { endLine, formatSeconds, MODEL_LIMIT, shorten } from "../text.ts";
 import type { ToolCall } from "../tool.ts";
+import type { ProcessGroup } from "./group.ts";
 import type { Job } from "./jobs.ts";
 
 /** A host folder that a container backend must show. */
@@ -58,6 +59,8 @@ export interface ExecRequest {
   readonly launcher?: readonly string[] | ((request: ExecRequest) => readonly string[]);
   /** The launcher keeps the output open while any of the line's processes lives, which spares a search for them. */
   readonly holdsOutput?: boolean;
+  /** For a launcher that knows the line's processes better than their process group does. */
+  readonly group?: (local: ProcessGroup) => ProcessGroup;
   /** Where long output and long lines are kept. The default is `output` in Weir's home. */
   readonly scratch?: string;
   /** Makes the filter for each output stream. */

@@ -32,7 +32,8 @@ export async function runLocally(
     const isLong = isTooLongForArgument(runtime.os, line);
     const args = isLong ? [temporaryFile("sh", line)] : ["-c", "--", line];
     if (runtime.os !== "windows") {
-      return await runner.run(request, { argv: [...before, shell, ...args], cwd, env });
+      const argv = [...before, shell, ...args];
+      return await runner.run(request, { argv, cwd, env, group: request.group });
     }
     const idFile = temporaryFile("pid", "");
     const call = gitBashCall(args, env, idFile);

@@ -2,6 +2,7 @@ import { errorCode } from "../errors.ts";
 import { unlessAbsent } from "./absent.ts";
 import { copyBatch, type FileCalls, handlerSource, threadChannel } from "./batches.ts";
 import { hasOpen, isRunning, kill, makeLinks } from "./deno_shell.ts";
+import { holdPipe } from "./pipe.ts";
 import { readRegularFile } from "./regular_file.ts";
 import type {
   Child,
@@ -195,6 +196,7 @@ export const runtime: Runtime = {
     file.lockSync(false);
     return () => file.close();
   },
+  holdPipe: (path) => holdPipe(process.getBuiltinModule("node:fs"), path),
   isHeld(path) {
     try {
       using file = Deno.openSync(path);

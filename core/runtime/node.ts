@@ -9,6 +9,7 @@ import { linkKind } from "../platform.ts";
 import { dirname, resolve } from "../std/path.ts";
 import { unlessAbsent } from "./absent.ts";
 import { copyBatch, type FileCalls, handlerSource, threadChannel } from "./batches.ts";
+import { holdPipe } from "./pipe.ts";
 import { showsRunning } from "./proc.ts";
 import { readRegularFile } from "./regular_file.ts";
 import type { Child, Exit, OpenFile, Runtime, SpawnOptions, Stat, Stream } from "./runtime.ts";
@@ -231,6 +232,7 @@ export const runtime: Runtime = {
   },
 
   hasOpen,
+  holdPipe: (path) => holdPipe(fs, path),
   isRunning,
   spawn,
   kill,

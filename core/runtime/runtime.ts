@@ -163,6 +163,11 @@ export interface Runtime {
 
   /** Marks a file as held until the returned function is called or the process dies. Node cannot. */
   hold?(path: string): () => void;
+  /**
+   * Keeps a named pipe open for writing, until the returned function is called or the process dies.
+   * Returns undefined if no process is reading the pipe.
+   */
+  holdPipe?(path: string): (() => void) | undefined;
   /** Whether some process holds the file. */
   isHeld?(path: string): boolean;
   /** Whether a process has a file of this name open. Undefined when the system does not show it. */

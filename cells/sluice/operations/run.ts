@@ -1,6 +1,7 @@
 /** Running in the stage. */
 import { WeirError } from "../../../core/errors.ts";
 import { describeExec, type ExecRequest } from "../../../core/process/exec.ts";
+import { gitBashCall } from "../../../core/process/git_bash.ts";
 import { findShell } from "../../../core/process/program.ts";
 import type { Answer } from "../../../core/result.ts";
 import { quote } from "../../../core/shell/quote.ts";
@@ -124,10 +125,13 @@ export async function enter(
     const { launcher = [] } = placement;
     project.store.log({ event: "run", detail: command });
     const sandbox = typeof launcher === "function" ? launcher(request) : launcher;
+    const args = ["-c", `exec ${placement.line}`];
+    const env = { ...NO_GIT_POINTERS, ...placement.env, WEIR_STAGE: project.settings.stage };
+    const call = runtime.os === "windows" ? gitBashCall(args, env) : { args, env };
     return {
-      argv: [...sandbox, shell, "-c", `exec ${placement.line}`],
+      argv: [...sandbox, shell, ...call.args],
       cwd: placement.cwd,
-      env: { ...NO_GIT_POINTERS, ...placement.env, WEIR_STAGE: project.settings.stage },
+      env: call.env,
       isolation,
       workspace: site.workspace,
       tree: site.tree,
