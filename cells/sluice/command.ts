@@ -5,7 +5,7 @@ import { quoted, suggest } from "../../core/text.ts";
 import type { SluiceVerbs, VerbOptions } from "./verbs.ts";
 
 const USAGE =
-  "status | diff [PATH] | apply SELECTION | discard [SELECTION] | sync [--keep stage|real PATH] | undo | restore | log | stages";
+  "status | diff [PATH] | apply SELECTION | commits [ID] | discard [SELECTION] | sync [--keep stage|real PATH] | undo | restore | log | stages";
 
 /** Takes the text after the verb's name. */
 type Verb = (rest: string, options: VerbOptions) => Promise<Answer>;
@@ -30,6 +30,11 @@ export function sluiceCommand(verbs: SluiceVerbs): SlashCommand {
       });
     },
     apply: verbs.apply,
+    commits: (rest, options) =>
+      verbs.commits({
+        ...options,
+        ...rest === "--patch" ? { patch: true } : { commit: rest || undefined },
+      }),
     discard: (rest, options) => verbs.discard(rest || undefined, options),
     sync(rest, options) {
       const match = /^(?:--keep[\s=]+(stage|real)\s+([^]+))?$/.exec(rest);

@@ -3,6 +3,7 @@
  *
  * @module
  */
+export type * from "./commits/data.ts";
 export type * from "./data.ts";
 export type { Category, Finding } from "./gate/finding.ts";
 export type {

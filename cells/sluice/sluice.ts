@@ -42,6 +42,7 @@ export function sluice(settings: SluiceSettings): SluiceCell {
     diff: async (how = {}) => (await load.diff()).diff(project(), how),
     patch: async (how = {}) => (await load.diff()).patch(project(), how),
     apply: async (chosen, how = {}) => (await load.apply()).apply(project(), chosen, how),
+    commits: async (how = {}) => (await import("./commits/list.ts")).commits(project(), how),
     discard: async (chosen, how = {}) => (await load.discard()).discard(project(), chosen, how),
     restore: async (how = {}) => (await load.discard()).restore(project(), how),
     sync: async (how = {}) => (await load.sync()).sync(project(), how),

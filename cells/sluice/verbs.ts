@@ -1,6 +1,7 @@
 import type { Mount } from "../../core/process/exec.ts";
 import type { Answer } from "../../core/result.ts";
 import type { Progress } from "../../core/tool.ts";
+import type { Commits, CommitsOptions } from "./commits/data.ts";
 import type {
   Applied,
   Discarded,
@@ -77,6 +78,8 @@ export interface SluiceVerbs {
   patch(options?: DiffOptions): Promise<Uint8Array>;
   /** Lands changes in the real folder. */
   apply(selection: Selection, options?: VerbOptions): Promise<Answer<Applied>>;
+  /** The commits that were made in the stage, with what to know before landing them. */
+  commits(options?: CommitsOptions): Promise<Answer<Commits>>;
   /** Drops changes, or with no selection the whole stage. */
   discard(selection?: Selection, options?: VerbOptions): Promise<Answer<Discarded>>;
   /** Brings back what was last discarded: some changes, or a whole stage. */

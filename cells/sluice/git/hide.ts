@@ -1,25 +1,32 @@
 import { join } from "../../../core/std/path.ts";
 import { childOf } from "../stage/paths.ts";
 import type { Stage } from "../stage/stage.ts";
+import { unlessUnreadable } from "./files.ts";
 import { indexPaths } from "./index_paths.ts";
 import type { GitFolders } from "./locate.ts";
 import { hasGit } from "./run.ts";
 import { Scratch } from "./scratch.ts";
 
-/** Marks the tracked files outside the workspace as skip-worktree, so that git in the stage does not take them for deleted. */
+/**
+ * Marks as skip-worktree the tracked files that were not copied: those outside the workspace, and
+ * those left out. Git in the stage would take them for deleted, and `commit -a` would record that.
+ */
 export async function hideMissing(stage: Stage, folder: string, source: GitFolders): Promise<void> {
-  const { runtime, record, tree } = stage;
-  const outer = folder === "" ? record.outer : undefined;
-  if (!outer || !hasGit(runtime)) return;
+  const { runtime, record, tree, real, base } = stage;
+  const prefix = folder === "" && record.outer ? `${record.outer.prefix}/` : "";
   const own = tree.full(childOf(folder, ".git"));
+  const missing = indexPaths(runtime, { own, common: own }).filter((name) => {
+    if (!name.startsWith(prefix)) return true;
+    const path = childOf(folder, name.slice(prefix.length));
+    if (base.has(path) || tree.item(path)) return false;
+    // A file that the person has deleted is deleted in the stage too. One that cannot be looked at is not.
+    return unlessUnreadable(() => real.item(path) !== undefined) ?? true;
+  });
+  if (missing.length === 0 || !hasGit(runtime)) return;
   using scratch = new Scratch(runtime, stage.folder, source);
   scratch.loadIndex({ own, common: own });
-  const { gitDir } = scratch.place;
-  const missing = indexPaths(runtime, { own: gitDir, common: gitDir })
-    .filter((path) => !path.startsWith(`${outer.prefix}/`));
-  if (missing.length === 0) return;
   await scratch.git(["update-index", "--no-split-index", "--skip-worktree", "-z", "--stdin"], {
-    from: scratch.file(missing.join("\0")),
+    input: missing.join("\0"),
   });
   runtime.rename(scratch.path("index"), join(own, "index"));
 }

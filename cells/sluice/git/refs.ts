@@ -1,16 +1,69 @@
 import type { Runtime } from "../../../core/runtime/mod.ts";
 import { join } from "../../../core/std/path.ts";
-import { encode } from "../../../core/text.ts";
+import { encode, quoted } from "../../../core/text.ts";
 import { digest } from "../stage/item.ts";
 import { stampOf, UNKNOWN } from "../stage/stamp.ts";
 import { listGitFolder, readGitText, statGitFile } from "./files.ts";
 import type { GitFolders } from "./locate.ts";
 
+/** Where HEAD is. */
+export interface Head {
+  /** The branch's full name. Absent when HEAD is detached. */
+  ref?: string;
+  /** Absent on a branch that has no commit yet. */
+  commit?: string;
+}
+
+const OBJECT_ID = /^([0-9a-f]{40}|[0-9a-f]{64})$/;
+/** No part of a ref's name starts with a dot, so it cannot lead out of the git folder. */
+const BRANCH_POINTER = /^ref: (refs\/heads(?:\/[^\0- ./\\:][^\0- /\\:]*)+)$/;
+
+/** Reads HEAD from git's files. Undefined when it makes no sense, or when the refs are in a reftable. */
+export function readHead(runtime: Runtime, { own, common }: GitFolders): Head | undefined {
+  const text = readGitText(runtime, join(own, "HEAD")).trim();
+  if (OBJECT_ID.test(text)) return { commit: text };
+  const ref = BRANCH_POINTER.exec(text)?.[1];
+  if (!ref) return undefined;
+  const commit = readGitText(runtime, join(common, ref)).trim() ||
+    packedRefs(runtime, common).get(ref);
+  return commit === undefined || OBJECT_ID.test(commit) ? { ref, commit } : undefined;
+}
+
+/** Returns `main` for `refs/heads/main`. */
+export function branchName(ref: string): string {
+  return ref.slice("refs/heads/".length);
+}
+
+/** Names a branch, or the lack of one, in a message. */
+export function describeBranch(ref: string | undefined): string {
+  return ref === undefined ? "a detached HEAD" : `branch ${quoted(branchName(ref))}`;
+}
+
+/** What git leaves in its folder while each operation waits for the user. */
+const UNFINISHED = {
+  "rebase-merge": "a rebase",
+  "rebase-apply/applying": "git am",
+  "rebase-apply": "a rebase",
+  "MERGE_HEAD": "a merge",
+  "CHERRY_PICK_HEAD": "a cherry-pick",
+  "REVERT_HEAD": "a revert",
+  "sequencer": "a cherry-pick or revert",
+  "BISECT_LOG": "a bisection",
+};
+
+/** Names the operation that a repository is in the middle of, if there is one. */
+export function unfinishedOperation(runtime: Runtime, { own }: GitFolders): string | undefined {
+  return Object.entries(UNFINISHED).find(([file]) => statGitFile(runtime, join(own, file)))?.[1];
+}
+
+function packedRefs(runtime: Runtime, common: string): Map<string, string> {
+  const lines = readGitText(runtime, join(common, "packed-refs")).matchAll(/^(\w+) (.+)$/gm);
+  return new Map(Array.from(lines, ([, value, name]) => [name, value]));
+}
+
 /** Every ref as `name value`, the same whether it is packed or loose. */
 function readRefs(runtime: Runtime, { own, common }: GitFolders): string[] {
-  const refs = new Map<string, string>();
-  const packed = readGitText(runtime, join(common, "packed-refs"));
-  for (const [, value, name] of packed.matchAll(/^(\w+) (.+)$/gm)) refs.set(name, value);
+  const refs = packedRefs(runtime, common);
   const visit = (folder: string, name: string) => {
     const type = statGitFile(runtime, join(folder, name))?.type;
     if (type === "folder") {
@@ -24,6 +77,11 @@ function readRefs(runtime: Runtime, { own, common }: GitFolders): string[] {
   for (const name of ["refs", "reftable/tables.list"]) visit(common, name);
   for (const name of ["HEAD", "MERGE_HEAD", "CHERRY_PICK_HEAD"]) visit(own, name);
   return Array.from(refs, ([name, value]) => `${name} ${value}`).sort();
+}
+
+/** The branches, tags, notes and stash, as `name value`. */
+export function localRefs(runtime: Runtime, git: GitFolders): string[] {
+  return readRefs(runtime, git).filter((ref) => /^refs\/(?!remotes\/)/.test(ref));
 }
 
 /** Changes with a commit, branch, tag, stash or checkout. A fetch is nobody's work, so it does not count. */

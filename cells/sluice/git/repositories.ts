@@ -8,7 +8,8 @@ import type { Stage } from "../stage/stage.ts";
 import type { VerbOptions } from "../verbs.ts";
 import { type GitFolders, locateGit } from "./locate.ts";
 import { type Mirror, planMirror, writeMirror } from "./mirror.ts";
-import { indexStamp, sourceDigest, workDigest } from "./refs.ts";
+import { writeOrigin } from "./origin.ts";
+import { indexStamp, localRefs, readHead, sourceDigest, workDigest } from "./refs.ts";
 import { hasMoved, stagedGit } from "./work.ts";
 
 const NO_ROOM = '"max_workspace_mb" leaves no room for it, so git will not work there';
@@ -91,6 +92,9 @@ async function renew(
   await writeMirror(stage, repository.path, source, mirror, options);
   const git = stagedGit(stage, repository.path)!;
   repository.refs = await workDigest(runtime, git);
+  if (repository.path === "") {
+    await writeOrigin(stage, { ...readHead(runtime, git), refs: localRefs(runtime, git) });
+  }
   repository.origins = [...new Set([source.own, source.common])];
   header.gitIndexes = [
     ...new Map(header.gitIndexes).set(repository.path, indexStamp(runtime, git.own)),

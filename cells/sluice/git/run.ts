@@ -2,7 +2,7 @@
  * The one place where Weir runs git. It is always told which repository to use, and that is never
  * one in the stage, whose configuration could name programs to run.
  */
-import { WeirError } from "../../../core/errors.ts";
+import { stopIfAborted, WeirError } from "../../../core/errors.ts";
 import {
   findProgram,
   findShell,
@@ -23,7 +23,15 @@ export const NO_GIT_POINTERS: Environment = {
 };
 
 /** The real repository's settings may name a hook or a monitor in the project, which an agent can have written. */
-const NO_PROGRAMS = ["-c", "core.fsmonitor=false", "-c", "core.hooksPath=/dev/null"];
+const NO_PROGRAMS = ["core.fsmonitor=false", "core.hooksPath=/dev/null"];
+
+/** Git reads only what is on the disk, as it is stored, and takes no lock just to look. */
+const AS_STORED: Environment = {
+  GIT_NO_LAZY_FETCH: "1",
+  GIT_ALLOW_PROTOCOL: "",
+  GIT_NO_REPLACE_OBJECTS: "1",
+  GIT_OPTIONAL_LOCKS: "0",
+};
 
 const TIMEOUT_MS = 10 * 60_000;
 
@@ -33,6 +41,9 @@ export interface GitPlace {
   /** The work tree, which is also the current folder. */
   top: string;
   env?: Environment;
+  /** Settings as `name=value`, which outrank the repository's. */
+  settings?: readonly string[];
+  signal?: AbortSignal;
 }
 
 export interface GitOptions {
@@ -41,7 +52,6 @@ export interface GitOptions {
   /** A file to write standard output to, for bytes that may not be text. */
   to?: string;
   env?: Environment;
-  signal?: AbortSignal;
 }
 
 export function hasGit(runtime: Runtime): boolean {
@@ -51,18 +61,20 @@ export function hasGit(runtime: Runtime): boolean {
 /** Runs git, and returns its result whatever the exit status. */
 export async function tryGit(
   runtime: Runtime,
-  { gitDir, top, env }: GitPlace,
+  { gitDir, top, env, settings = [], signal }: GitPlace,
   args: readonly string[],
-  { from, to, signal, ...options }: GitOptions = {},
+  { from, to, ...options }: GitOptions = {},
 ): Promise<ProgramResult> {
   const git = findProgram(runtime, "git");
   if (!git) throw new WeirError("failed", "Cannot find git on PATH. Install it, and try again.");
   const redirects = `${from ? ' <"$WEIR_GIT_FROM"' : ""}${to ? ' >"$WEIR_GIT_TO"' : ""}`;
   const shell = redirects ? [findShell(runtime), "-c", `exec "$@"${redirects}`, "sh"] : [];
-  return await runProgram(runtime, [...shell, git, ...NO_PROGRAMS, ...args], {
+  const flags = [...settings, ...NO_PROGRAMS].flatMap((setting) => ["-c", setting]);
+  const result = await runProgram(runtime, [...shell, git, ...flags, ...args], {
     cwd: top,
     env: {
       ...NO_GIT_POINTERS,
+      ...AS_STORED,
       GIT_DIR: gitDir,
       GIT_WORK_TREE: top,
       WEIR_GIT_FROM: from,
@@ -73,6 +85,8 @@ export async function tryGit(
     timeoutMs: TIMEOUT_MS,
     signal,
   });
+  stopIfAborted(signal);
+  return result;
 }
 
 /** Runs git, and returns its output. Throws git's own complaint when it fails. */
@@ -82,8 +96,18 @@ export async function runGit(
   args: readonly string[],
   options?: GitOptions,
 ): Promise<string> {
-  const { code, stdout, stderr, cutShort } = await tryGit(runtime, place, args, options);
-  if (code === 0 && !cutShort) return stdout;
-  const cause = cutShort ? "it was stopped" : shorten(stderr.trim().replaceAll("\n", " "), 400);
-  throw new WeirError("failed", `git ${args[0]} failed: ${cause}`);
+  const result = await tryGit(runtime, place, args, options);
+  if (result.code === 0 && !result.cutShort) return result.stdout;
+  throw new WeirError("failed", `git ${args[0]} failed: ${complaintOf(result)}`);
+}
+
+/** Returns why git failed, on one line that is safe to print. */
+export function complaintOf({ stderr, cutShort }: ProgramResult): string {
+  if (cutShort) return "it took too long, or printed too much";
+  return shorten(stderr.trim().split("\n\n")[0].replaceAll("\n", " ").replace(/\.$/, ""), 400);
+}
+
+/** Splits output in which `end` follows each item. */
+export function itemsOf(output: string, end: "\n" | "\0" = "\n"): string[] {
+  return output.split(end).slice(0, -1);
 }

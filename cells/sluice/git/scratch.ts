@@ -1,9 +1,16 @@
-import { createFile, removeTree } from "../../../core/files.ts";
-import type { Runtime } from "../../../core/runtime/mod.ts";
+import { createFile, namesIn, removeTree } from "../../../core/files.ts";
+import type { OpenFile, Runtime } from "../../../core/runtime/mod.ts";
 import { join } from "../../../core/std/path.ts";
-import { listGitFolder, readGitFile } from "./files.ts";
+import { randomName } from "../../../core/text.ts";
+import { listGitFolder, readGitFile, unlessUnreadable } from "./files.ts";
 import { type GitFolders, objectFormat } from "./locate.ts";
 import { type GitOptions, type GitPlace, runGit } from "./run.ts";
+
+/** `GitOptions`, and the text of standard input. */
+export type ScratchOptions = GitOptions & { input?: string | Uint8Array };
+
+/** The folders that this process is using. Any other was left by one that died. */
+const inUse = new Set<string>();
 
 /**
  * A temporary repository of Weir's own, which can read the real repository's objects. It has no
@@ -13,15 +20,24 @@ export class Scratch implements Disposable {
   readonly runtime: Runtime;
   readonly place: GitPlace;
   readonly #folder: string;
+  readonly #opened: OpenFile[] = [];
   #files = 0;
 
   /** Makes the repository in a stage's folder, under the stage's lock. */
-  constructor(runtime: Runtime, stageFolder: string, real: GitFolders) {
+  constructor(runtime: Runtime, stageFolder: string, real: GitFolders, signal?: AbortSignal) {
+    const parent = join(stageFolder, "scratch");
+    for (const folder of namesIn(runtime, parent).map((name) => join(parent, name))) {
+      if (!inUse.has(folder)) unlessUnreadable(() => removeTree(runtime, folder));
+    }
     this.runtime = runtime;
-    this.#folder = join(stageFolder, "scratch");
-    const env = { GIT_CONFIG_GLOBAL: "/dev/null", GIT_CONFIG_NOSYSTEM: "1" };
-    this.place = { gitDir: join(this.#folder, "git"), top: join(this.#folder, "work"), env };
-    removeTree(runtime, this.#folder);
+    this.#folder = join(parent, randomName());
+    this.place = {
+      gitDir: join(this.#folder, "git"),
+      top: join(this.#folder, "work"),
+      env: { GIT_CONFIG_GLOBAL: "/dev/null", GIT_CONFIG_NOSYSTEM: "1", GIT_ATTR_NOSYSTEM: "1" },
+      settings: ["core.attributesFile=/dev/null", "core.commitGraph=false", "core.fsync=none"],
+      signal,
+    };
     for (const folder of ["git/objects/info", "git/refs", "work"]) {
       runtime.makeFolder(join(this.#folder, folder), { recursive: true });
     }
@@ -30,6 +46,9 @@ export class Scratch implements Disposable {
     createFile(runtime, this.path("config"), isSha256 ? extension : "");
     createFile(runtime, this.path("HEAD"), "ref: refs/heads/scratch\n");
     createFile(runtime, this.path("objects/info/alternates"), `${join(real.common, "objects")}\n`);
+    const shallow = readGitFile(runtime, join(real.common, "shallow"));
+    if (shallow) createFile(runtime, this.path("shallow"), shallow);
+    inUse.add(this.#folder);
   }
 
   /** The path of a file in the git folder. */
@@ -37,14 +56,26 @@ export class Scratch implements Disposable {
     return join(this.place.gitDir, name);
   }
 
+  /** Returns a path that nothing has used. */
+  newPath(): string {
+    return join(this.#folder, `file-${this.#files++}`);
+  }
+
   /** Writes a temporary file, and returns its path. */
   file(content: string | Uint8Array): string {
-    const path = join(this.#folder, `file-${this.#files++}`);
+    const path = this.newPath();
     createFile(this.runtime, path, content);
     return path;
   }
 
-  git(args: readonly string[], options?: GitOptions): Promise<string> {
+  /** Opens a temporary file until the repository is removed. */
+  open(path: string): OpenFile {
+    this.#opened.push(this.runtime.open(path, "read"));
+    return this.#opened.at(-1)!;
+  }
+
+  git(args: readonly string[], { input, ...options }: ScratchOptions = {}): Promise<string> {
+    if (input !== undefined) options.from = this.file(input);
     return runGit(this.runtime, this.place, args, options);
   }
 
@@ -62,7 +93,10 @@ export class Scratch implements Disposable {
     }
   }
 
+  /** A folder that cannot be removed now goes with the next one's making. */
   [Symbol.dispose](): void {
-    removeTree(this.runtime, this.#folder);
+    for (const file of this.#opened.splice(0)) file.close();
+    inUse.delete(this.#folder);
+    unlessUnreadable(() => removeTree(this.runtime, this.#folder));
   }
 }

@@ -3,7 +3,7 @@ import { childOf } from "../stage/paths.ts";
 import type { Repository } from "../stage/record.ts";
 import type { Stage } from "../stage/stage.ts";
 import type { GitFolders } from "./locate.ts";
-import { workDigest } from "./refs.ts";
+import { type Head, readHead, workDigest } from "./refs.ts";
 
 export function stagedGit(stage: Stage, folder: string): GitFolders | undefined {
   const git = childOf(folder, ".git");
@@ -23,4 +23,10 @@ export async function hasMoved(stage: Stage, { path, refs }: Repository): Promis
   const git = stagedGit(stage, path);
   if (!git) return stage.tree.item(childOf(path, ".git")) !== undefined;
   return refs !== null && refs !== await workDigest(stage.runtime, git);
+}
+
+/** Returns HEAD of the repository at the stage's top, if there is one and it can be read. */
+export function stagedHead(stage: Stage): Head | undefined {
+  const git = stagedGit(stage, "");
+  return git && readHead(stage.runtime, git);
 }

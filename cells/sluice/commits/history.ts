@@ -1,0 +1,87 @@
+import { WeirError } from "../../../core/errors.ts";
+import { join } from "../../../core/std/path.ts";
+import { count } from "../../../core/text.ts";
+import { statGitFile } from "../git/files.ts";
+import type { GitFolders } from "../git/locate.ts";
+import { type Origin, readOrigin } from "../git/origin.ts";
+import { RealRepository } from "../git/real.ts";
+import type { Head } from "../git/refs.ts";
+import { itemsOf, tryGit } from "../git/run.ts";
+import { Scratch } from "../git/scratch.ts";
+import { importCommit } from "../git/transfer.ts";
+import { stagedGit, stagedHead } from "../git/work.ts";
+import type { Stage } from "../stage/stage.ts";
+import { type LoggedCommit, readCommits } from "./log.ts";
+
+const MOST_COMMITS = 1000;
+
+/** The stage's history and the real one, side by side in a scratch repository. It changes neither. */
+export interface History extends Disposable {
+  stage: Stage;
+  staged: GitFolders;
+  real: RealRepository;
+  scratch: Scratch;
+  /** The stage's HEAD. */
+  head: Head;
+  origin?: Origin;
+  /** The real commit that the stage's work began at. Absent if there was none. */
+  start?: string;
+  /** What the stage's HEAD has that neither `start` nor the real HEAD has. Parents come first. */
+  commits: LoggedCommit[];
+}
+
+/** Whether the stage's HEAD has left the commit that it was given. Runs no program. */
+export function mayHaveCommits(stage: Stage): boolean {
+  if (!stage.record.repositories.some(({ path }) => path === "")) return false;
+  const head = stagedHead(stage);
+  if (!head) return stagedGit(stage, "") !== undefined;
+  return head.commit !== undefined && head.commit !== readOrigin(stage)?.commit;
+}
+
+/** Checks the stage's commits, and reads them. The stage must have a repository at its top. */
+export async function openHistory(stage: Stage, signal?: AbortSignal): Promise<History> {
+  const { runtime } = stage;
+  const [staged, head] = [stagedGit(stage, ""), stagedHead(stage)];
+  if (!staged || !head) {
+    const isReftable = staged && statGitFile(runtime, join(staged.common, "reftable"));
+    throw unreadable(isReftable ? "its refs are in a reftable" : "its HEAD is damaged");
+  }
+  const real = await RealRepository.open(stage);
+  const origin = readOrigin(stage);
+  const scratch = new Scratch(runtime, stage.folder, real.folders, signal);
+  const dispose = () => scratch[Symbol.dispose]();
+  const opened = { stage, staged, real, scratch, head, origin, [Symbol.dispose]: dispose };
+  if (!head.commit) return { ...opened, start: origin?.commit, commits: [] };
+  try {
+    const theirs = real.head.commit ? [real.head.commit] : [];
+    const known = [...theirs, ...itemsOf(await real.git(["rev-parse", "--branches"]))];
+    await importCommit(scratch, { staged, real: real.folders }, head.commit, known);
+
+    const ask = async (...args: string[]) =>
+      (await tryGit(runtime, scratch.place, args)).stdout.trim() || undefined;
+    const start = origin
+      ? origin.commit && await ask("rev-parse", "--quiet", "--verify", `${origin.commit}^{commit}`)
+      : theirs[0] && await ask("merge-base", head.commit, theirs[0]);
+    const range = [head.commit, "--not", ...theirs, ...start ? [start] : []];
+    const limit = `--max-count=${MOST_COMMITS + 1}`;
+    const ids = itemsOf(await scratch.git(["rev-list", "--topo-order", limit, ...range]));
+    if (ids.length > MOST_COMMITS) throw unreadable(`it has over ${count(MOST_COMMITS, "commit")}`);
+    return { ...opened, start, commits: await readCommits(scratch, ids.reverse()) };
+  } catch (error) {
+    dispose();
+    throw error instanceof WeirError && error.kind === "failed" ? unreadable(error.message) : error;
+  }
+}
+
+/** Returns a path from the repository's top as one in the workspace, or undefined if it is outside. */
+export function inWorkspace({ record: { outer } }: Stage, name: string): string | undefined {
+  if (!outer) return name;
+  return name.startsWith(`${outer.prefix}/`) ? name.slice(outer.prefix.length + 1) : undefined;
+}
+
+function unreadable(cause: string): WeirError {
+  return new WeirError(
+    "refused",
+    `Cannot read the stage's commits: ${cause}. Its files can still be reviewed and applied.`,
+  );
+}

@@ -1,0 +1,73 @@
+/** Which of the stage's commits each reader has been shown, so that a newer one does not land unread. */
+import { Buffer } from "node:buffer";
+import { createFile, makePrivateFolder, namesIn, readText } from "../../../core/files.ts";
+import { join } from "../../../core/std/path.ts";
+import { stagedHead } from "../git/work.ts";
+import type { Stage } from "../stage/stage.ts";
+
+export interface Seen {
+  /** These commits, and all before them. */
+  tips: string[];
+  /** Whether the reader saw the files that the commits left, and not the commits. */
+  filesOnly: boolean;
+}
+
+const FILES_ONLY = "files";
+
+/** A session, or with none the operator. */
+function markOf({ folder }: Stage, session: string | undefined): string {
+  const reader = session === undefined ? "operator" : `session ${session}`;
+  return join(folder, "seen-commits", Buffer.from(reader).toString("hex").slice(-200));
+}
+
+function read({ runtime }: Stage, mark: string): Seen | undefined {
+  const words = readText(runtime, mark)?.split(" ").filter(Boolean);
+  return words && {
+    tips: words.filter((word) => word !== FILES_ONLY),
+    filesOnly: words.includes(FILES_ONLY),
+  };
+}
+
+/** A mark that is cut short vouches for fewer commits, so it need not wait for the disk. */
+function write({ runtime }: Stage, mark: string, { tips, filesOnly }: Seen): void {
+  const text = [...filesOnly ? [FILES_ONLY] : [], ...new Set(tips)].join(" ");
+  if (readText(runtime, mark) === text) return;
+  makePrivateFolder(runtime, join(mark, ".."));
+  runtime.remove(`${mark}.new`);
+  createFile(runtime, `${mark}.new`, text);
+  runtime.rename(`${mark}.new`, mark);
+}
+
+/** Undefined for a reader who has looked at nothing, and may land all. */
+export function seenBy(stage: Stage, session: string | undefined): Seen | undefined {
+  return read(stage, markOf(stage, session));
+}
+
+/** Notes that the reader was shown the commits up to `tip`. */
+export function markListed(stage: Stage, session: string | undefined, tip?: string): void {
+  write(stage, markOf(stage, session), { tips: tip ? [tip] : [], filesOnly: false });
+}
+
+/** Notes a review of the files. Only a whole one vouches for the commits. Runs no program. */
+export function markReviewed(stage: Stage, session: string | undefined, isWhole: boolean): void {
+  const head = stagedHead(stage);
+  if (!head) return;
+  const seen = seenBy(stage, session);
+  if (seen && (!isWhole || seen.tips.includes(head.commit!))) return;
+  const tips = isWhole && head.commit ? [head.commit] : [];
+  write(stage, markOf(stage, session), { tips, filesOnly: true });
+}
+
+/** A reader who has landed all that they saw starts afresh. */
+export function clearMark(stage: Stage, session: string | undefined): void {
+  stage.runtime.remove(markOf(stage, session));
+}
+
+/** A commit that was seen is still seen once it has been replayed. `ids` maps old ids to new ones. */
+export function moveMarks(stage: Stage, ids: ReadonlyMap<string, string>): void {
+  const folder = join(markOf(stage, undefined), "..");
+  for (const mark of namesIn(stage.runtime, folder).map((name) => join(folder, name))) {
+    const seen = read(stage, mark)!;
+    write(stage, mark, { ...seen, tips: seen.tips.map((id) => ids.get(id) ?? id) });
+  }
+}
