@@ -1,14 +1,9 @@
 import { stopIfAborted } from "../../core/errors.ts";
-import { decode } from "../../core/text.ts";
 import { sleep, unlessAborted } from "../../core/wait.ts";
+import { listen } from "./input.ts";
 import type { Invocation } from "./invocation.ts";
 
-/** An arrow or function key is one key, so that none of its letters is taken for an answer. */
-// deno-lint-ignore no-control-regex
-const KEY = /\x1b(?:\[[0-?]*[ -/]*[@-~]|O?[^\x1b\x03])?|[^]/gu;
-const [CTRL_C, CTRL_D] = ["\x03", "\x04"];
-
-/** Answers of one key each. While it is open, the terminal does not echo. */
+/** Questions that one key answers. While it is open, the terminal does not echo. */
 export class Keyboard implements Disposable {
   #invocation: Invocation;
   #pressed: string[] = [];
@@ -17,11 +12,12 @@ export class Keyboard implements Disposable {
 
   constructor(invocation: Invocation) {
     this.#invocation = invocation;
-    this.#stop = invocation.host.readKeys((bytes) => {
-      const keys: string[] = bytes ? decode(bytes).match(KEY) ?? [] : [CTRL_D];
-      if (keys.includes(CTRL_C) || keys.includes(CTRL_D)) invocation.interrupts.raise("SIGINT");
-      this.#pressed.push(...keys);
-      this.#wake();
+    this.#stop = listen(invocation, {
+      onKey: ({ name }) => {
+        if (name === "ctrl-d") invocation.interrupts.raise("SIGINT");
+        this.#pressed.push(name);
+        this.#wake();
+      },
     });
   }
 

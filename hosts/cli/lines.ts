@@ -2,6 +2,7 @@
 import type { ShownChange } from "../../cells/sluice/data.ts";
 import type { highlight, Piece } from "./highlight.ts";
 import type { Look, Style } from "./screen.ts";
+import { expandTabs, foldLine } from "./width.ts";
 
 /** A look, with word highlights where there is colour to show them in. */
 export interface ChangeLook extends Look {
@@ -21,7 +22,9 @@ export function gutterWidth(changes: readonly ShownChange[]): number {
 export function renderLines(change: ShownChange, look: ChangeLook, digits: number): string[] {
   const { paint, columns } = look;
   const signs = change.lines.map((line) => line[0]).join("");
-  const texts = change.lines.map((line) => columns ? expandTabs(line.slice(1)) : line.slice(1));
+  const texts = change.lines.map((line) =>
+    columns ? expandTabs(line.slice(1).normalize()) : line.slice(1)
+  );
   let { oldLine, newLine } = change;
   return piecesOf(signs, texts, look).flatMap((pieces, index) => {
     const sign = signs[index];
@@ -51,31 +54,12 @@ function piecesOf(signs: string, texts: readonly string[], { highlight }: Change
   return lines;
 }
 
-/** A terminal would count tab stops from its own edge, and would leave a highlighted tab blank. */
-function expandTabs(text: string): string {
-  let shift = 0;
-  return text.replace(/\t/g, (_, offset: number) => {
-    const width = 4 - (offset + shift) % 4;
-    shift += width - 1;
-    return " ".repeat(width);
-  });
-}
-
-/** Cuts a line into rows of at most `width` columns, after a space where one is near. */
+/** Cuts a line into rows of at most `width` columns. */
 function fold(pieces: readonly Piece[], width: number): Piece[][] {
-  const whole = pieces.map(({ text }) => text).join("");
-  const cuts = [0];
-  for (let at = 0, used = 0, afterSpace = 0; at < whole.length; at++) {
-    const code = whole.charCodeAt(at);
-    // From here up most characters are wide. Taking a narrow one for wide only makes a row short.
-    used += code < 0x2e80 ? 1 : code >= 0xdc00 && code <= 0xdfff ? 0 : 2;
-    if (used > width) {
-      cuts.push(afterSpace > cuts.at(-1)! + width * 0.7 ? afterSpace : at);
-      [at, used] = [cuts.at(-1)! - 1, 0];
-    } else if (code === 0x20) afterSpace = at + 1;
-  }
-  return cuts.map((from, nth) => {
-    const to = cuts[nth + 1] ?? whole.length;
+  let to = 0;
+  return foldLine(pieces.map(({ text }) => text).join(""), width).map(({ length }) => {
+    const from = to;
+    to += length;
     let start = 0;
     return pieces.map(({ text, changed }) => {
       const part = text.slice(Math.max(0, from - start), Math.max(0, to - start));

@@ -48,6 +48,11 @@ export class Screen {
     return !this.#flags.json && this.#host.isTerminal("stdin") && this.#host.isTerminal("stdout");
   }
 
+  /** Whether that person's terminal can also move its cursor. */
+  get fullScreen(): boolean {
+    return this.interactive && this.#isCapable("stdout");
+  }
+
   look(stream: Stream = "stdout"): Look {
     const terminal = this.#host.isTerminal(stream);
     const when = this.#flags.color ?? "auto";

@@ -6,7 +6,7 @@ import { commandFor } from "../arguments.ts";
 import { renderReview } from "../changes.ts";
 import { type Invocation, type Outcome, plainly } from "../invocation.ts";
 import type { ChangeLook } from "../lines.ts";
-import { openStage } from "../open.ts";
+import { type OpenedStage, openStage } from "../open.ts";
 
 export async function diff(invocation: Invocation): Promise<Outcome> {
   const { words: [path], flags: { patch, stat, ignored, json }, screen, host } = invocation;
@@ -15,12 +15,24 @@ export async function diff(invocation: Invocation): Promise<Outcome> {
   }
   await using stage = await openStage(invocation);
   const options = { ...stage.options, path, ignored, stat };
-  if (!patch) return await present(invocation, await stage.sluice.diff(options));
+  if (!patch) {
+    const outcome = await present(invocation, await stage.sluice.diff(options));
+    return json ? outcome : await paged(invocation, stage, outcome.text!);
+  }
 
   const bytes = await stage.sluice.patch(options);
-  // A patch is exact bytes, and a terminal would obey some of them.
-  screen.write(host.isTerminal("stdout") ? visibleLines(decode(bytes)) : bytes);
+  if (host.isTerminal("stdout") && bytes.length > 0) {
+    // A patch is exact bytes, and a terminal would obey some of them.
+    return await paged(invocation, stage, visibleLines(decode(bytes)).replace(/\n$/, ""));
+  }
+  screen.write(bytes);
   return {};
+}
+
+async function paged(invocation: Invocation, stage: OpenedStage, text: string): Promise<Outcome> {
+  if (!invocation.screen.fullScreen) return { text };
+  await (await import("../pager.ts")).page(invocation, stage.settings.runtime, text);
+  return { status: invocation.interrupts.status };
 }
 
 /** A review as `weir diff` prints it. */
