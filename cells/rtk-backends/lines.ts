@@ -1,6 +1,10 @@
-/** Reads a line and rtk's rewrite of it. Loaded with the first line, because it needs the parser. */
-import { listCommands, quote, type SimpleCommand, type Span } from "../../core/shell/mod.ts";
+/** Reads a line and rtk's rewrite of it. It needs the parser, so it is loaded with the first line. */
+import { listCommands, programName, quote, Unreadable, unwrap } from "../../core/shell/mod.ts";
 import { backendOf } from "./backends.ts";
+import { readCommands, type WrittenCommand } from "./commands.ts";
+import { isExcluded, mayHideCuts } from "./exclusions.ts";
+import type { Settings } from "./settings.ts";
+import type { RtkDeclined } from "./status.ts";
 
 /** The backends that a line's programs hand work to. Undefined if only running it would tell. */
 export function backendsIn(line: string): string[] | undefined {
@@ -9,78 +13,108 @@ export function backendsIn(line: string): string[] | undefined {
   return commands.flatMap(({ program }) => backendOf(program!) ?? []);
 }
 
-/** A rewrite that can run once its `rtk` words are spelled. */
+/** A safe rewrite. Weir builds it from the line as written, so no text of rtk's is ever run. */
 export interface Rewrite {
-  line: string;
-  /** Where it says `rtk`, in order. */
-  words: Span[];
-  /** Whether it leaves PATH alone, so that a bare name is found. */
-  pathHolds: boolean;
+  written: string;
+  /** The offsets in `written` of the commands that rtk goes in front of, in order. */
+  offsets: number[];
+  /** Whether the line leaves PATH alone, so that the bare name `rtk` is found. */
+  keepsPath: boolean;
+  /** Whether rtk may leave out output without saying so. */
+  hidesCuts: boolean;
 }
 
-/** Under these, rtk would run as another user, whose rules may allow only the program itself. */
-const OTHER_USER = /^(sudo|doas|su|runuser|pkexec|run0|gosu|su-exec)$/;
+/** Why there is no rewrite. `garbage` is output that is not a rewrite of the line at all. */
+export type NoRewrite = keyof RtkDeclined | "unchanged" | "garbage";
 
-/**
- * Judges what rtk printed. A rewrite puts rtk into some of the line's commands and changes nothing
- * else; the rest is `garbage`. One that adds nothing, or might not run, is `useless`.
- */
-export function readRewrite(written: string, line: string): Rewrite | "useless" | "garbage" {
-  const before = listCommands(written).commands;
-  const after = listCommands(line).commands;
-  if (before.length !== after.length || oddities(line) > oddities(written)) return "garbage";
-  if (skeleton(written, before) !== skeleton(line, after)) return "garbage";
+/** The wrappers that rtk may stand behind. They run a command as the same user, with the same output. */
+const PLAIN_WRAPPERS = ["env", "time", "timeout", "nice", "command"];
 
-  const changed = [...after.keys()].filter((at) => textOf(after[at]) !== textOf(before[at]));
-  const spans = after.flatMap(namesOf).flatMap(({ value, span }) => value === "rtk" ? [span] : []);
-  const elevated = changed.flatMap((at) => after[at].wrappers)
-    .some(({ program }) => OTHER_USER.test(program));
-  // A word with no span is inside a string for another shell, where a path cannot safely be put.
-  if (changed.length === 0 || elevated || spans.includes(undefined)) return "useless";
-  if (!changed.every((at) => isCompacted(before[at], after[at]))) return "garbage";
+/** The programs whose input rtk passes on. */
+const READS_INPUT = ["grep", "rg"];
 
-  const words = [...new Set(spans as Span[])].sort((a, b) => a.start - b.start);
-  return { line, words, pathHolds: !/\bPATH\b|\b(env|command|exec) +-/.test(line) };
+/** Decides whether the line that rtk offered can be used in place of the one that was written. */
+export function readRewrite(
+  written: string,
+  offered: string,
+  settings: Pick<Settings, "exclude_commands" | "include_commands">,
+): Rewrite | NoRewrite {
+  const changes = findChanges(written, offered);
+  if (!changes) return "garbage";
+  if (changes.length === 0) return "unchanged";
+  if (changes.some(({ before }) => !before.isShown)) return "redirected";
+
+  const offsets = [];
+  let hidesCuts = false;
+  for (const { before, after } of changes) {
+    const index = insertionIndex(before, after);
+    if (index === undefined) return "other_command";
+    const [name, ...args] = valuesOf(before).slice(index);
+    const program = programName(name);
+    if (before.hasInput && !READS_INPUT.includes(program)) return "redirected";
+    if (isExcluded(program, args, settings)) return "excluded";
+    hidesCuts ||= mayHideCuts(program, args);
+    offsets.push(before.words[index].pos);
+  }
+  const keepsPath = !/\bPATH\b|\b(env|command) +-/.test(written);
+  return { written, offsets, keepsPath, hidesCuts };
 }
 
-/** The rewritten line, with `program` wherever it says `rtk`. */
-export function spell({ line, words }: Rewrite, program: string): string {
-  return words.reduceRight(
-    (text, { start, end }) => text.slice(0, start) + quote(program) + text.slice(end),
-    line,
+/** Returns the line that runs, where `program` is the name or path of rtk. */
+export function applyRewrite({ written, offsets }: Rewrite, program: string): string {
+  return offsets.reduceRight(
+    (line, offset) => `${line.slice(0, offset)}${quote(program)} ${line.slice(offset)}`,
+    written,
   );
 }
 
-function namesOf(command: SimpleCommand) {
-  return [...command.wrappers.map(({ name }) => name), command.name];
-}
-
-function wordsOf(command: SimpleCommand) {
-  return [...namesOf(command), ...command.args];
-}
-
-function textOf(command: SimpleCommand): string {
-  return JSON.stringify(wordsOf(command).map(({ value }) => value));
-}
-
-/** rtk may rename the program and its flags (`head -3 f` is `rtk read f --head-lines 3`), but keeps what it works on. */
-function isCompacted(before: SimpleCommand, after: SimpleCommand): boolean {
-  const words = wordsOf(after).map(({ value }) => value);
-  if (!namesOf(after).some(({ value }) => value === "rtk")) return false;
-  return /^[a-z][\w-]*$/.test(words[words.indexOf("rtk") + 1] ?? "") &&
-    before.args.every(({ value }) => value[0] === "-" || value === "run" || words.includes(value));
-}
-
-/** What a line is without its commands' words: operators, assignments and redirections. */
-function skeleton(line: string, commands: readonly SimpleCommand[]): string {
-  const units = line.split("");
-  for (const command of commands) {
-    const spans = wordsOf(command).flatMap(({ span }) => span ?? []);
-    if (spans.length > 0) units.fill(" ", spans[0].start, spans.at(-1)!.end);
+/** Pairs the commands that differ. Undefined unless all else is the same, and each now names rtk. */
+function findChanges(written: string, offered: string) {
+  let before: WrittenCommand[], after: WrittenCommand[];
+  try {
+    [before, after] = [written, offered].map(readCommands);
+  } catch (error) {
+    if (error instanceof Unreadable) return undefined;
+    throw error;
   }
+  const isSameLine = before.length === after.length &&
+    withoutWords(written, before) === withoutWords(offered, after) &&
+    countUnprintable(offered) <= countUnprintable(written);
+  if (!isSameLine) return undefined;
+  const changes = before.map((command, index) => ({ before: command, after: after[index] }))
+    .filter(({ before, after }) => textsOf(before).join(" ") !== textsOf(after).join(" "));
+  const namesRtk = (command: WrittenCommand) => /\brtk [a-z]/.test(textsOf(command).join(" "));
+  return changes.every(({ after }) => namesRtk(after)) ? changes : undefined;
+}
+
+/** The index of the program that `after` puts `rtk` in front of, if it changes nothing else. */
+function insertionIndex(before: WrittenCommand, after: WrittenCommand): number | undefined {
+  const values = valuesOf(before);
+  for (let index = 0;;) {
+    const expected = textsOf(before).toSpliced(index, 0, "rtk");
+    if (expected.join("\0") === textsOf(after).join("\0")) return index;
+    const wrapped = PLAIN_WRAPPERS.includes(values[index]) &&
+      unwrap(values[index], values.slice(index + 1));
+    if (!wrapped || wrapped.line !== undefined) return undefined;
+    index += 1 + wrapped.start;
+  }
+}
+
+function textsOf({ words }: WrittenCommand): string[] {
+  return words.map(({ text }) => text);
+}
+
+function valuesOf({ words }: WrittenCommand): string[] {
+  return words.map((word) => word.type === "Word" ? word.value : word.text);
+}
+
+/** Returns what is left of a line without its commands' words: operators, assignments and redirections. */
+function withoutWords(line: string, commands: readonly WrittenCommand[]): string {
+  const units = line.split("");
+  for (const { pos, end } of commands.flatMap(({ words }) => words)) units.fill(" ", pos, end);
   return units.join("").replace(/\\\n|\s/g, "");
 }
 
-function oddities(text: string): number {
+function countUnprintable(text: string): number {
   return text.match(/[^\P{Cc}\t\n]|\ufffd/gu)?.length ?? 0;
 }

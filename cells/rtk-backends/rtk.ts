@@ -15,8 +15,8 @@ import { unlessAborted } from "../../core/wait.ts";
 import type { Settings } from "./settings.ts";
 import type { RtkState } from "./status.ts";
 
-/** rtk checks whether to report home at every start, and a question should not cause that. */
-export const QUIETLY = { RTK_TELEMETRY_DISABLED: "1" };
+/** rtk may send telemetry whenever it starts. Asking it about a line should not cause that. */
+export const NO_TELEMETRY = { RTK_TELEMETRY_DISABLED: "1" };
 /** A line that every rtk rewrites, unless its user has excluded it. */
 export const PROBE = "git status";
 /** How long a faulty rtk is left alone. Each hang in a row doubles it. */
@@ -28,16 +28,16 @@ export interface Health {
   detail: string;
 }
 
-/** What goes with a line that rtk is asked about. */
-export interface Question {
+/** How rtk is asked about a line. */
+export interface AskOptions {
   signal: AbortSignal;
   /** Its folder, if that is on this machine. */
   cwd?: string;
-  /** A folder in which a hang is noted for the processes that come after this one. */
+  /** Where to record a hang, so that later processes do not wait for rtk again. */
   hangFolder?: string;
 }
 
-/** What rtk made of a line. With neither member, it has no rewrite. */
+/** rtk's answer. With neither member, it has no rewrite. */
 export interface Reply {
   line?: string;
   fault?: string;
@@ -59,7 +59,7 @@ export class Rtk {
     this.#now = now;
   }
 
-  /** What is known, probing only if nothing is. */
+  /** Returns the result of the last probe, and probes if there was none. */
   async health(): Promise<Health> {
     return this.#health ?? await this.probe();
   }
@@ -72,18 +72,18 @@ export class Rtk {
     });
   }
 
-  /** Asks for a rewrite. Only the first line, and one that finds a fault, can wait on a faulty rtk. */
-  async ask(line: string, question: Question): Promise<Reply> {
-    const { hangFolder } = question;
-    if (hangFolder === undefined || this.#health) return await this.#ask(line, question);
+  /** Asks for a rewrite. Once rtk is known to be faulty, this returns without waiting for it. */
+  async ask(line: string, options: AskOptions): Promise<Reply> {
+    const { hangFolder } = options;
+    if (hangFolder === undefined || this.#health) return await this.#ask(line, options);
     const runtime = this.#runtime;
     const note = join(hangFolder, "rtk-hung");
     const fresh = this.#now() - (runtime.lstat(note)?.mtime ?? -Infinity) < REST_MS;
     if (fresh && readText(runtime, note) === this.#settings.binary) {
       return { fault: this.#hanging().detail };
     }
-    const reply = await this.#ask(line, question);
-    if (reply.fault === this.#hanging().detail) {
+    const reply = await this.#ask(line, options);
+    if (this.#isHanging()) {
       makePrivateFolder(runtime, hangFolder);
       runtime.remove(note);
       createFile(runtime, note, this.#settings.binary);
@@ -91,7 +91,7 @@ export class Rtk {
     return reply;
   }
 
-  async #ask(line: string, { signal, cwd }: Question): Promise<Reply> {
+  async #ask(line: string, { signal, cwd }: AskOptions): Promise<Reply> {
     const health = await unlessAborted(this.health(), signal);
     if (!health) return {};
     if (health.state !== "ready" && health.state !== "unconfirmed") {
@@ -109,7 +109,7 @@ export class Rtk {
     if (signal.aborted) return {};
     if (result.cutShort) {
       // Lines that were waiting together count as one hang.
-      if (this.#health?.state !== "hanging") {
+      if (!this.#isHanging()) {
         this.#restUntil = this.#now() + this.#restMs;
         this.#restMs = Math.min(this.#restMs * 2, LONGEST_REST_MS);
       }
@@ -121,12 +121,12 @@ export class Rtk {
     return declines(result) ? {} : { fault: `rtk ${complaint(result)}` };
   }
 
-  /** How a shell finds this rtk. Undefined if PATH cannot be relied on, and nothing else will do. */
-  spelling(pathHolds: boolean): string | undefined {
+  /** Returns the name or path that a shell can run. Undefined if a path is needed and can't be found. */
+  nameForShell(keepsPath: boolean): string | undefined {
     const runtime = this.#runtime;
     const program = programOf(runtime, this.#settings.binary);
     if (/[\\/]/.test(program)) return toShellPath(runtime.os, program);
-    if (pathHolds) return program;
+    if (keepsPath) return program;
     try {
       const found = findProgram(runtime, program);
       return found && toShellPath(runtime.os, found);
@@ -167,6 +167,10 @@ export class Rtk {
     return { state: "unusable", detail };
   }
 
+  #isHanging(): boolean {
+    return this.#health?.state === "hanging";
+  }
+
   #hanging(): Health {
     const seconds = this.#settings.timeout_seconds;
     return { state: "hanging", detail: `rtk did not finish its answer in ${seconds} s.` };
@@ -177,7 +181,7 @@ export class Rtk {
     return await runProgram(this.#runtime, [programOf(this.#runtime, binary), ...args], {
       cwd,
       signal,
-      env: QUIETLY,
+      env: NO_TELEMETRY,
       timeoutMs: timeout_seconds * 1000,
       maxBytes: 1024 * 1024,
     });

@@ -39,6 +39,7 @@ export function rtkBackends(
       ...await (verb === "check" ? rtk.probe() : rtk.health()),
       backends: chosen,
       counts: { ...rewriter.counts },
+      declined: { ...rewriter.declined },
       last_failure: rewriter.lastFailure,
     };
     return { text: renderRtkStatus(data), data };
@@ -62,7 +63,7 @@ export function rtkBackends(
     start(context, checked) {
       const chosen = [checked.backends].flat();
       const rtk = new Rtk(context.runtime, checked);
-      const rewriter = new Rewriter(rtk, context.runtime.os, chosen);
+      const rewriter = new Rewriter(rtk, context.runtime.os, checked);
       const wrappers = new Wrappers(context, rewriter, checked);
       parts = { rtk, rewriter, wrappers, binary: checked.binary, chosen };
     },

@@ -14,9 +14,18 @@ export interface RtkBackendsSettings {
   extra_tools?: readonly string[];
   /** Where lines may be rewritten. The default is `["local"]`. */
   backends?: readonly (BackendName | "all")[] | "all";
+  /** More commands to run without rtk, such as `cargo test` or `grep -o`. */
+  exclude_commands?: readonly string[];
+  /** Commands to take off Weir's own list of those that run without rtk, such as `git log`. */
+  include_commands?: readonly string[];
 }
 
 export type Settings = Required<RtkBackendsSettings>;
+
+const commands = v.optional(
+  v.array(v.pipe(v.string(), v.regex(/^\s*[^-\s]/, 'expected a command, such as "git log"'))),
+  [],
+);
 
 export const schema: Schema<Settings> = v.strictObject({
   binary: v.optional(v.pipe(v.string(), v.nonEmpty("expected a name or a path")), "rtk"),
@@ -31,4 +40,6 @@ export const schema: Schema<Settings> = v.strictObject({
     ),
     ["local"],
   ),
+  exclude_commands: commands,
+  include_commands: commands,
 });

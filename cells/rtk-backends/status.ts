@@ -8,9 +8,25 @@ export interface RtkCounts {
   as_written: number;
   /** One of its backends is not opted in, or cannot be told. */
   passed_over: number;
-  /** rtk was missing, hung, crashed or printed something else than a rewrite. */
+  /** rtk was missing, hung, crashed or printed something other than a rewrite. */
   failed: number;
 }
+
+/** Of the lines left as written, those whose rewrite Weir declined, by reason. */
+export interface RtkDeclined {
+  /** rtk would have done more than put its name in front of a command. */
+  other_command: number;
+  /** The command's output goes to a file, a pipe, a variable or a job, or it is given input. */
+  redirected: number;
+  /** The command is on the list of those that run without rtk. */
+  excluded: number;
+}
+
+const DECLINED_BECAUSE: Record<keyof RtkDeclined, string> = {
+  other_command: "rtk would run another command",
+  redirected: "the input or output is redirected",
+  excluded: "the command is excluded",
+};
 
 /** What a probe finds. With `ready` and `unconfirmed`, rtk is asked about lines. */
 export type RtkState = "ready" | "unconfirmed" | "missing" | "denied" | "unusable" | "hanging";
@@ -21,13 +37,15 @@ export interface RtkStatus {
   binary: string;
   /** Whether it works. */
   state: RtkState;
-  /** Its version, or what is wrong and how to mend it. */
+  /** Its version, or what is wrong and how to fix it. */
   detail: string;
   /** The backends that are opted in. */
   backends: string[];
   /** Since the start, or the last reset. */
   counts: RtkCounts;
-  /** Why the last line that failed did. */
+  /** Why some of the lines were left as written. */
+  declined?: RtkDeclined;
+  /** The cause of the last failure. */
   last_failure?: string;
 }
 
@@ -59,6 +77,26 @@ export function addRtkCounts(all: readonly RtkCounts[]): RtkCounts {
 }
 
 /**
+ * Adds up the reasons for declined rewrites, as `addRtkCounts` does the counts.
+ *
+ * @example
+ * ```ts
+ * import { addRtkDeclined } from "@weir/cells";
+ *
+ * const declined = { other_command: 1, redirected: 0, excluded: 2 };
+ * console.log(addRtkDeclined([declined, declined]).excluded); // 4
+ * ```
+ */
+export function addRtkDeclined(all: readonly RtkDeclined[]): RtkDeclined {
+  const sum = (key: keyof RtkDeclined) => all.reduce((total, counts) => total + counts[key], 0);
+  return {
+    other_command: sum("other_command"),
+    redirected: sum("redirected"),
+    excluded: sum("excluded"),
+  };
+}
+
+/**
  * The text of `/rtk-backends`.
  *
  * @example
@@ -71,6 +109,10 @@ export function addRtkCounts(all: readonly RtkCounts[]): RtkCounts {
  */
 export function renderRtkStatus(status: RtkStatus): string {
   const { rewritten, as_written, passed_over, failed } = status.counts;
+  const reasons = Object.entries(status.declined ?? {}).filter(([, lines]) => lines > 0)
+    .map(([key, lines]) =>
+      `            ${lines} because ${DECLINED_BECAUSE[key as keyof RtkDeclined]}`
+    );
   return [
     `Binary    ${status.binary}`,
     `State     ${status.state}: ${status.detail}`,
@@ -78,6 +120,7 @@ export function renderRtkStatus(status: RtkStatus): string {
     `Seen      ${count(rewritten + as_written + passed_over + failed, "line")}`,
     `          ${rewritten} rewritten`,
     `          ${as_written} left as written`,
+    ...reasons,
     `          ${passed_over} passed over for their backend`,
     `          ${failed} failed${status.last_failure ? `, the last: ${status.last_failure}` : ""}`,
   ].map(visible).join("\n");

@@ -8,7 +8,7 @@ import { quote } from "../../core/shell/quote.ts";
 import { endLine, shorten } from "../../core/text.ts";
 import type { ToolCall } from "../../core/tool.ts";
 import type { Offer, Place, Rewriter } from "./rewriter.ts";
-import { PROBE, QUIETLY, REST_MS } from "./rtk.ts";
+import { NO_TELEMETRY, PROBE, REST_MS } from "./rtk.ts";
 import type { Settings } from "./settings.ts";
 import { findShellCalls } from "./snippet.ts";
 import type { RtkBackendsEvents } from "./status.ts";
@@ -21,6 +21,28 @@ type ToolOffer = Offer & { takenBack?: boolean };
 
 const noteOf = (line: string) => `Rewritten by rtk: ${line}`;
 
+/** For the commands where rtk does not say that it left something out. */
+const CUT_WARNING = {
+  exec: "rtk may have cut the output. A raw run shows all.",
+  tool: "rtk may have cut the output. RTK_DISABLED=1 before the command shows all.",
+};
+const ENDED_EARLY = "rtk prints when its command ends, so the output until then may be missing.";
+
+function isSandboxed({ backend, launcher }: ExecRequest): boolean {
+  return backend !== "local" || launcher !== undefined;
+}
+
+/**
+ * Tells rtk to save what it cuts where later commands can read it. Its default is in the user's home,
+ * which a sandbox makes read-only.
+ */
+function withSavedOutput(request: ExecRequest): ExecRequest {
+  const folder = request.env?.TMPDIR ?? (isSandboxed(request) ? undefined : request.scratch);
+  if (folder === undefined) return request;
+  const saved = { RTK_TEE_DIR: `${folder}/rtk`, RTK_RECALL_DB: `${folder}/rtk-recall.db` };
+  return { ...request, env: { ...saved, ...request.env } };
+}
+
 export class Wrappers {
   #context: CellContext<RtkBackendsEvents>;
   #rewriter: Rewriter;
@@ -28,8 +50,8 @@ export class Wrappers {
   #shellTools: Set<string>;
   /** The lines of shell tools in flight, which may yet come to the `exec` point. */
   #offers = new Set<ToolOffer>();
-  /** By backend, what its last probe found and until when that is believed. */
-  #inside = new Map<string, { works: boolean; until: number }>();
+  /** For each backend, the result of the last probe and when it expires. */
+  #probes = new Map<string, { works: boolean; until: number }>();
 
   constructor(context: CellContext<RtkBackendsEvents>, rewriter: Rewriter, settings: Settings) {
     const { bus } = this.#context = context;
@@ -48,12 +70,12 @@ export class Wrappers {
 
   /** Makes the next line probe its sandbox or container again. */
   forget(): void {
-    this.#inside.clear();
+    this.#probes.clear();
   }
 
   /**
    * A shell tool may hand its line on, to another tool or to the `exec` point. Its rewrite is then
-   * taken back, so that guards judge the line as written, and rtk has its turn where the line runs.
+   * taken back, so that guards judge the line as written, and rtk is asked again where the line runs.
    */
   #takeBack(line: unknown): string | undefined {
     for (const offer of this.#offers) {
@@ -83,34 +105,40 @@ export class Wrappers {
     const { command, backend, signal } = request;
     const operator = request.call?.operator;
     const notes: string[] = [];
-    const enclosed = backend !== "local" || request.launcher !== undefined;
-    const { line } = await this.#rewriter.offer(request.line, {
+    const { line, hidesCuts } = await this.#rewriter.offer(request.line, {
       backend,
       signal,
       cwd: backend === "local" ? request.cwd : undefined,
       raw: request.raw ?? operator,
-      // The command line starts a process for each line, and none of them would know of the last.
+      // `weir run` is a new process for each line, so a hang must be recorded on disk.
       hangFolder: operator ? this.#context.runner.scratch(request) : undefined,
       ownPath: "PATH" in (request.env ?? {}),
-      reaches: enclosed ? (program) => this.#reaches(program, request, next, notes) : undefined,
+      canRun: isSandboxed(request)
+        ? (program) => this.#canRun(program, request, next, notes)
+        : undefined,
     });
-    if (line !== request.line) {
+    const isRewritten = line !== request.line;
+    if (isRewritten) this.#context.bus.emit("rtk:rewritten", { command, line, backend });
+    // A model may run rtk itself, as in `rtk recall`, to see what was cut.
+    const runsRtk = isRewritten || /\brtk\b/.test(line);
+    const result = await next(runsRtk ? withSavedOutput({ ...request, line }) : request);
+    if (isRewritten) {
+      if (result.ended !== "exited") notes.push(ENDED_EARLY);
+      if (hidesCuts) notes.push(CUT_WARNING.exec);
       notes.push(noteOf(line));
-      this.#context.bus.emit("rtk:rewritten", { command, line, backend });
     }
-    const result = await next({ ...request, line });
     return { ...result, notes: [...result.notes, ...notes] };
   }
 
-  /** Probes rtk where the line will run. What the backend has to say on the way joins `notes`. */
-  async #reaches(
+  /** Probes rtk where the line will run. The backend's notes are added to `notes`. */
+  async #canRun(
     program: string,
     request: ExecRequest,
     next: Next<"exec">,
     notes: string[],
   ): Promise<boolean> {
-    const known = this.#inside.get(request.backend);
-    if (known && Date.now() < known.until) return known.works;
+    const known = this.#probes.get(request.backend);
+    if (known && performance.now() < known.until) return known.works;
     // A sandbox runs this machine's rtk if it can see it. A container's may be any program.
     const local = request.backend === "local";
     const args = local ? "--version" : `rewrite -- ${quote(PROBE)}`;
@@ -119,16 +147,16 @@ export class Wrappers {
       ...request,
       command: line,
       line,
-      env: { ...request.env, ...QUIETLY },
+      env: { ...request.env, ...NO_TELEMETRY },
       timeoutMs: this.#settings.timeout_seconds * 1000,
       call: request.call && { ...request.call, output() {} },
     });
     notes.push(...result.notes);
     const works = result.ended === "exited" &&
       (local ? result.exitCode === 0 : result.output.trim() === `rtk ${PROBE}`);
-    // A container's files can change with any line, so a yes from one is good for one line only.
+    // A container's files can change with any line, so its success is not remembered.
     if (result.ended !== "aborted" && (!works || local)) {
-      this.#inside.set(request.backend, { works, until: Date.now() + REST_MS });
+      this.#probes.set(request.backend, { works, until: performance.now() + REST_MS });
     }
     return works;
   }
@@ -162,6 +190,7 @@ export class Wrappers {
     const used = rewritten.filter(({ takenBack }) => !takenBack);
     const notes = used.slice(0, NOTES_SHOWN).map(({ line }) => shorten(noteOf(line), 500));
     if (used.length > NOTES_SHOWN) notes.push(`And ${used.length - NOTES_SHOWN} more.`);
+    if (used.some(({ hidesCuts }) => hidesCuts)) notes.unshift(CUT_WARNING.tool);
     if (notes.length === 0) return result;
     return { ...result, text: endLine(result.text) + notes.join("\n") };
   }

@@ -114,13 +114,13 @@ test("tool-break asks for nothing, and works with nothing", async () => {
 test("rtk-backends asks only to run rtk, and without that fails open and says so", async () => {
   using bin = tempFolder();
   const binary = rtkStandIn(bin.path);
-  const steps = [["bash", { command: "ls" }], ["/rtk-backends"]];
+  const steps = [["bash", { command: "ls -la" }], ["/rtk-backends"]];
   const plan = { cell: "rtkBackends", settings: { binary }, steps };
   assertEquals(await flagsOf(plan), [`--allow-run=${binary}`]);
-  assertEquals((await succeed(plan))[0].text.split("\n")[0], `${binary} ls`);
+  assertEquals((await succeed(plan))[0].text.split("\n")[0], `${binary} ls -la`);
 
   const [ran, status] = await resultsOf(plan, []);
-  assertEquals([ran.text, status.data.state], ["ls", "denied"]);
+  assertEquals([ran.text, status.data.state], ["ls -la", "denied"]);
   assertMatch(status.text, /--allow-run/);
 });
 

@@ -1,4 +1,5 @@
-// A stand-in for rtk, which no registry carries. It is POSIX sh and awk, so it also runs in a container.
+// A stand-in for rtk, which no registry carries. It offers what rtk's source of August 2026 offers, or
+// in the mode `0.43` what that release does. It is POSIX sh and awk, so it also runs in a container.
 import fs from "node:fs";
 import { join } from "../../core/std/path.ts";
 import { writeFiles } from "./folder.js";
@@ -13,6 +14,16 @@ case $1 in
   --version) case $mode in old) echo rtk 0.16.0;; unrelated) echo rtk 0.1.0;; *) echo rtk 0.50.0;; esac; exit;;
   rewrite) ;;
   read) shift; echo '[compact]'; exec cat "$@";;
+  lint | tsc) echo 'another program ran'; exit;;
+  grep)
+    # Past 25 lines it cuts, and saves the whole if it can.
+    all=$("$@"); status=$?; saved=$RTK_TEE_DIR
+    [ -n "$saved" ] || saved=$HOME/.local/share/rtk/tee
+    echo '[compact]'; [ -z "$all" ] || echo "$all" | head -n 25
+    [ "$(echo "$all" | wc -l)" -le 25 ] && exit $status
+    { mkdir -p "$saved" && echo "$all" > "$saved/grep.log"; } 2>/dev/null &&
+      echo "+ more [see remaining: tail -n +26 $saved/grep.log]" || echo '+ more'
+    exit $status;;
   *) echo '[compact]'; exec "$@";;
 esac
 
@@ -22,7 +33,7 @@ note "$3"
 [ "$scope" = lines ] && [ "$3" = 'git status' ] && mode=ok
 status=3
 case $mode in
-  ok) ;;
+  ok | 0.43) ;;
   allow) status=0;;
   warn) echo '[rtk] No hook installed' >&2;;
   none) exit 1;;
@@ -39,27 +50,30 @@ case $mode in
   say) cat "$here/reply"; exit 3;;
 esac
 
-LINE=$3 STATUS=$status exec awk '
+LINE=$3 MODE=$mode STATUS=$status exec awk '
 function compact(text,  lead, rest) {
-  match(text, /^[ \t]*((env|time|timeout [0-9]+|[A-Z_a-z]+=[^ ]*) +)*/)
+  match(text, /^[ \t]*((env|sudo|[A-Z_a-z]+=[^ ]*) +)*/)
   lead = substr(text, 1, RLENGTH); rest = substr(text, RLENGTH + 1)
   if (lead ~ /RTK_DISABLED=/) return text
   if (rest ~ /^rtk /) { found = 1; return text }
   if (rest ~ /^cat [^-]/) rest = "read" substr(rest, 4)
-  else if (rest !~ /^(git|ls|cargo|grep|rg|docker|kubectl|ssh|npm run)( |$)/) return text
+  else if (rest ~ /^head [^-]/) rest = "read" substr(rest, 5)
+  else if (rest ~ /^head -[0-9]+ [^ ]+ *$/) { split(rest, w, " "); rest = "read " w[3] " --max-lines " substr(w[2], 2) }
+  else if (rest ~ /^npm run lint( |$)/) rest = substr(rest, 9)
+  else if (rest ~ /^npx tsc( |$)/) rest = substr(rest, 5)
+  else if (rest ~ /^yadm /) rest = "git" substr(rest, 5)
+  else if (rest !~ /^(git|ls|find|cargo|grep|rg|docker|kubectl|ssh|npm run)( |$)/) return text
   found = 1
   return lead "rtk " rest
 }
-function flush(  i, plain) {
-  plain = 1
-  for (i = 2; i <= n; i++) if (stage[i] !~ /^ *(cat|head|tail)( |$)/) plain = 0
-  if (n > 1 && stage[n] ~ /^ *(grep|rg) /) stage[n] = compact(stage[n])
-  else if (plain) stage[1] = compact(stage[1])
+function flush(  i) {
+  if (n == 1 || early) stage[1] = compact(stage[1])
+  else if (stage[n] ~ /^ *(grep|rg) /) stage[n] = compact(stage[n])
   for (i = 1; i <= n; i++) out = out (i > 1 ? "|" : "") stage[i]
   n = 1; stage[1] = ""
 }
 BEGIN {
-  line = ENVIRON["LINE"]; n = 1
+  line = ENVIRON["LINE"]; n = 1; early = ENVIRON["MODE"] == "0.43"
   gsub(/^[ \t\n]+|[ \t\n]+$/, "", line)
   for (at = 1; at <= length(line); at++) {
     c = substr(line, at, 1); ahead = substr(line, at)
@@ -84,7 +98,7 @@ BEGIN {
 
 /**
  * Writes the stand-in into `folder`, and returns its path, for the `binary` setting. It rewrites git,
- * ls, cat, grep and a few more. A rewritten command prints `[compact]`, and then its own output.
+ * ls, grep and a few more. A rewritten command prints `[compact]`, and then its own output.
  */
 export function rtkStandIn(folder, mode = "ok") {
   writeFiles(folder, { rtk: { content: SCRIPT, mode: 0o755 }, mode: `${mode}\n`, asked: "" });

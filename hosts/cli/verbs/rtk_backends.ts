@@ -1,5 +1,6 @@
 import {
   addRtkCounts,
+  addRtkDeclined,
   renderRtkStatus,
   type RtkStatus,
 } from "../../../cells/rtk-backends/status.ts";
@@ -24,6 +25,7 @@ export async function rtkBackends(invocation: Invocation): Promise<Outcome> {
   const data = {
     ...own,
     counts: addRtkCounts(processes.map(({ counts }) => counts)),
+    declined: addRtkDeclined(processes.flatMap(({ declined }) => declined ?? [])),
     last_failure: processes.findLast(({ last_failure }) => last_failure)?.last_failure,
     processes,
   };

@@ -1,4 +1,4 @@
-import { backendsIn, readRewrite, spell } from "../../../cells/rtk-backends/lines.ts";
+import { applyRewrite, backendsIn, readRewrite } from "../../../cells/rtk-backends/lines.ts";
 import { assertEquals } from "../../support/assert.js";
 import { test } from "../../support/testing.js";
 
@@ -20,55 +20,140 @@ test("a line's backends are seen through wrappers, and never in its data", () =>
   ) assertEquals(backendsIn(line), expected, line);
 });
 
-test("the binary is put wherever rtk is run, and nowhere else", () => {
+const read = (written, offered) =>
+  readRewrite(written, offered, { exclude_commands: [], include_commands: [] });
+
+/** Judges a line in which `@` marks where rtk offers to put its name. */
+const judge = (marked) => read(marked.replaceAll("@", ""), marked.replaceAll("@", "rtk "));
+
+test("the binary goes in front of each command that rtk chose, and nothing else changes", () => {
   for (
-    const [written, line, expected = line.replaceAll("rtk", "@")] of [
-      ["head -3 f", "rtk read f --head-lines 3"],
-      ["tail -n 5 f", "rtk read f --tail-lines 5"],
-      ["npx tsc --noEmit", "rtk tsc --noEmit"],
-      ["pnpm lint", "rtk lint"],
-      ["python3 -m mypy x", "rtk mypy x"],
-      ["env A=1 gh pr list", "env A=1 rtk gh pr list"],
-      ["timeout 9 cargo test & htop", "timeout 9 rtk cargo test & htop"],
-      ["git log \\\n  -5 2>/dev/null", "rtk git log -5 2>/dev/null"],
-      ["find . -exec wc {} +", "rtk find . -exec wc {} +"],
-      ["echo 😀; (ls)", "echo 😀; (rtk ls)"],
-      ["grep rtk 'a; rtk b' # rtk", "rtk grep rtk 'a; rtk b' # rtk", "@ grep rtk 'a; rtk b' # rtk"],
+    const marked of [
+      "@git status",
+      "@git -C /r status && @git diff --cached -- 'a b'",
+      "@ls -la; @ls -alh src",
+      "env A=1 @cargo test",
+      "A=1 time timeout -k 1 9 nice -n 5 @cargo test",
+      "htop & @cargo test 2>&1",
+      "@git show \\\n  HEAD~1 2>/dev/null >&2",
+      "echo 😀; (cd a && @cargo build)",
+      "for a in 1 2; do if true; then @cargo check; fi; done",
+      "cat a | @grep -n b",
+      "echo a > b; @grep rtk 'a; rtk b' # rtk",
     ]
   ) {
-    const spelled = spell(readRewrite(written, line), "/my $tools/x");
-    assertEquals(spelled, expected.replaceAll("@", () => "'/my $tools/x'"));
+    const line = applyRewrite(judge(marked), "/my $tools/x");
+    assertEquals(line, marked.replaceAll("@", () => "'/my $tools/x' "));
   }
+  assertEquals(applyRewrite(read("  git   status\n", "rtk git status"), "x"), "  x git   status\n");
 });
 
-test("whatever does more than put rtk into the line's commands is garbage", () => {
+test("a rewrite that changes a word, or puts rtk inside another program, is declined", () => {
+  for (
+    const [written, offered] of [
+      ["npm run lint", "rtk lint"],
+      ["npx tsc", "rtk tsc"],
+      ["yadm push origin main", "rtk git push origin main"],
+      ["head a.txt", "rtk read a.txt"],
+      ["head -20 a.ts", "rtk read a.ts --max-lines 20"],
+      ["cat latin1.txt", "rtk read latin1.txt"],
+      ["python3 -m pytest", "rtk pytest"],
+      ["/opt/git status", "rtk git status"],
+      ["git diff", "rtk git diff --stat"],
+      ["grep '$a' b", 'rtk grep "$a" b'],
+      ["git status && cat a", "rtk git status && rtk read a"],
+      ["sudo docker ps", "sudo rtk docker ps"],
+      ["uv run pytest", "uv run rtk pytest"],
+      ["ssh host git status", "ssh host rtk git status"],
+      ["echo git status", "echo rtk git status"],
+      ["env -u cargo test", "env -u rtk cargo test"],
+      ["bash -lc 'git status'", "bash -lc 'rtk git status'"],
+    ]
+  ) assertEquals(read(written, offered), "other_command", written);
+});
+
+test("a command whose output does not go straight to the reader is left alone", () => {
+  for (
+    const marked of [
+      "@git ls-files > files.txt",
+      "@git ls-files | grep -c x",
+      "@cargo test 2>&1 | tail -1",
+      "cat a | @grep b | wc -l",
+      "@cargo test |& cat",
+      "@cargo test 2> errors",
+      "@cargo test &>> log",
+      "@cargo test >& log",
+      "@cargo test >&3",
+      "@cargo test > /dev/null",
+      "a=$(@git diff)",
+      'echo "`@git diff`"',
+      "cmp <(@git diff) a",
+      "cat <<END\n$(@git diff)\nEND",
+      "{ @git diff; } > a",
+      "(@git diff) | wc",
+      "for a in b; do @git diff; done >> c",
+      "exec > log; @git diff",
+      "show() { @git diff; }; show > a",
+      "git() { :; }; @git diff",
+      "@cargo test &",
+      "@git status; @git diff > a",
+      "echo y | @cargo install a",
+      "@cargo test < input",
+    ]
+  ) assertEquals(judge(marked), "redirected", marked);
+});
+
+test("the commands that rtk gets wrong or makes longer are excluded", () => {
+  for (
+    const line of [
+      "find . -name '*.yml'",
+      "find . -delete",
+      "grep -h a x y",
+      "grep -n a x -h",
+      "cargo test --help",
+      "git log",
+      "git -C /r log --oneline",
+      "git add",
+      "git add -n .",
+      "git diff --exit-code a",
+      "git show --name-only",
+      "git commit -m a",
+      "git status --short",
+      "git status -sb",
+      "ls",
+      "ls -l",
+      "ls -laR",
+      "ls -la a b",
+      "ls -la */",
+      "docker compose logs web",
+      "npm run dev",
+      "cargo test -- --nocapture",
+    ]
+  ) assertEquals(judge(`@${line}`), "excluded", line);
+});
+
+test("output that is no rewrite of the line is garbage", () => {
   for (
     const printed of [
       "",
       "rtk 0.50.0",
-      "rtk is up to date",
-      "rtk git push",
-      "git log --oneline",
-      "rtk git log; touch a",
-      "rtk git log $(touch a)",
-      "rtk git log > a",
-      "rtk git log &",
-      "A=1 rtk git log",
-      "rtk git log 'unclosed",
-      "\x1b[32mrtk git log\x1b[0m",
-      '{"command":"rtk git log"}',
+      "git diff --stat",
+      "rtk git diff; touch a",
+      "rtk git diff $(touch a)",
+      "rtk git diff > a",
+      "rtk git diff &",
+      "A=1 rtk git diff",
+      "rtk git diff 'unclosed",
+      "\x1b[32mrtk git diff\x1b[0m",
     ]
-  ) assertEquals(readRewrite("git log", printed), "garbage", printed);
-  assertEquals(readRewrite("ls && cd a", "rtk ls || cd a"), "garbage");
-  assertEquals(readRewrite("ls", "rtk 0.50.0"), "garbage");
+  ) assertEquals(read("git diff", printed), "garbage", printed);
+  assertEquals(read("git diff && cd a", "rtk git diff || cd a"), "garbage");
+  assertEquals(read("rtk git diff", "rtk git diff"), "unchanged");
 });
 
-test("a rewrite that adds nothing, or may not find rtk, is not used", () => {
-  assertEquals(readRewrite("rtk ls", "rtk ls"), "useless");
-  assertEquals(readRewrite("sudo docker ps", "sudo rtk docker ps"), "useless");
-  assertEquals(readRewrite("bash -lc 'ls'", "bash -lc 'rtk ls'"), "useless");
+test("a line that may change PATH needs the binary's path", () => {
   for (const start of ["PATH=/bin ", "export PATH=/bin; ", "env -i ", "command -p "]) {
-    assertEquals(readRewrite(`${start}ls`, `${start}rtk ls`).pathHolds, false, start);
+    assertEquals(judge(`${start}@git diff`).keepsPath, false, start);
   }
-  assertEquals(readRewrite("A=1 ls", "A=1 rtk ls").pathHolds, true);
+  assertEquals(judge("A=1 @git diff").keepsPath, true);
 });

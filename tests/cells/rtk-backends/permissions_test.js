@@ -20,7 +20,7 @@ async function report(bin, flags, seconds = 30) {
 test("an rtk on PATH keeps its bare name, unless the line changes PATH", async () => {
   using bin = tempFolder();
   const binary = rtkStandIn(bin.path);
-  assertEquals((await report(bin)).lines, ["rtk ls", `PATH=/bin ${binary} ls`]);
+  assertEquals((await report(bin)).lines, ["rtk ls -la", `PATH=/bin ${binary} ls -la`]);
 });
 
 scoped("with no permission tool-break works, and rtk fails open and names the flag", async () => {
@@ -28,14 +28,14 @@ scoped("with no permission tool-break works, and rtk fails open and names the fl
   rtkStandIn(bin.path);
   // Given no permission flag at all, `node:child_process` starts Deno with every permission.
   const { broken, lines, state, detail } = await report(bin, ["--deny-net"]);
-  assertEquals([broken, lines, state], ["broken", ["ls", "PATH=/bin ls"], "denied"]);
+  assertEquals([broken, lines, state], ["broken", ["ls -la", "PATH=/bin ls -la"], "denied"]);
   assertMatch(detail, /--allow-run/);
 });
 
 scoped("leave to run rtk is enough to use it, and to end one that hangs", async () => {
   using bin = tempFolder();
   rtkStandIn(bin.path);
-  assertEquals((await report(bin, ["--allow-run=rtk"])).lines, ["rtk ls", "PATH=/bin ls"]);
+  assertEquals((await report(bin, ["--allow-run=rtk"])).lines, ["rtk ls -la", "PATH=/bin ls -la"]);
   rtkStandIn(bin.path, "hang");
   assertEquals((await report(bin, ["--allow-run=rtk"], 0.2)).state, "hanging");
 });

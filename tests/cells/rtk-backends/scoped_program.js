@@ -13,7 +13,7 @@ await using weir = await createWeir({ cells: [toolBreak(), rtk], tools: [bash] }
 const stalled = weir.call("bash", {});
 await weir.command("/break --now");
 const lines = [];
-for (const command of ["ls", "PATH=/bin ls"]) {
+for (const command of ["ls -la", "PATH=/bin ls -la"]) {
   lines.push((await weir.call("bash", { command })).text.split("\n")[0]);
 }
 const { state, detail } = (await weir.command("/rtk-backends")).data;

@@ -44,9 +44,9 @@ for (const [isolation, missing] of [["copy"], ["bubblewrap", bubblewrapMissing()
     const binary = rtkStandIn(bin.path);
     await using app = await project(FILES, { cells: [rtkBackends({ binary })], isolation });
     await app.sh("echo staged > a.txt");
-    const command = `cat ${app.workspace}/a.txt`;
+    const command = `grep . ${app.workspace}/a.txt`;
     const { text, data } = await app.ok("sluice_run", { command });
-    const line = `${binary} read ${app.workspace}/a.txt`;
+    const line = `${binary} grep . ${app.workspace}/a.txt`;
     assertEquals([data.output, data.line], ["[compact]\nstaged\n", line]);
     assertIncludes(text, `Rewritten by rtk: ${line}`);
     assertEquals(await app.sh(command, { raw: true }), "staged\n");
@@ -60,7 +60,7 @@ testNeeding(bubblewrapMissing())("an rtk that the sandbox hides breaks no comman
     isolation: "bubblewrap",
     weir: { home: home.path },
   });
-  assertEquals(await app.sh("cat a.txt"), "hello\n");
+  assertEquals(await app.sh("grep . a.txt"), "hello\n");
 });
 
 test("/again and /break-status see the line as written", async () => {
@@ -73,11 +73,11 @@ test("/again and /break-status see the line as written", async () => {
       status = app.weir.command("/break-status");
       app.weir.command("/again");
     });
-    const { text } = await app.call(name, { command: "cat a.txt" });
+    const { text } = await app.call(name, { command: "grep . a.txt" });
     leave();
-    assertEquals((await status).data.tools[0].label, "cat a.txt");
-    assertIncludes(text, `once more: ${name} {"command":"cat a.txt"}\n`);
-    assertMatch(text, /Rewritten by rtk: .* read a\.txt$/);
+    assertEquals((await status).data.tools[0].label, "grep . a.txt");
+    assertIncludes(text, `once more: ${name} {"command":"grep . a.txt"}\n`);
+    assertMatch(text, /Rewritten by rtk: .* grep \. a\.txt$/);
   }
 });
 
@@ -88,12 +88,15 @@ testNeeding(podmanMissing())("a container is given rewrites only while it has rt
   await using weir = await bareWeir({ cells: [rtk, box] });
   const exec = async (command) => (await weir.call("wslc_exec", { command })).text;
 
-  const without = await exec("cat /etc/passwd");
+  const without = await exec("grep . /etc/passwd");
   assert(without.startsWith("root:"), without);
   assertNotMatch(without, /rtk/);
   await exec("cp /host/rtk /host/mode /bin");
   assertIncludes((await weir.command("/rtk-backends check")).text, "inside the wslc backend");
-  assertMatch(await exec("cat /etc/passwd"), /^\[compact\]\nroot:[^]*: rtk read \/etc\/passwd$/);
+  assertMatch(
+    await exec("grep . /etc/passwd"),
+    /^\[compact\]\nroot:[^]*: rtk grep \. \/etc\/passwd$/,
+  );
   await exec("rm /bin/rtk");
-  assertMatch(await exec("cat /etc/passwd"), /^root:/);
+  assertMatch(await exec("grep . /etc/passwd"), /^root:/);
 });

@@ -85,8 +85,8 @@ test("the real /tmp is shown where a command names it, or a rewrite does", async
     assertEquals(await weir.output("sh script.sh"), "real\n");
 
     const cells = [rtkBackends({ binary: rtkStandIn(folder) })];
-    await using compact = await staged("bubblewrap", { cells, files: { a: "" } });
-    assertEquals(await compact.output("ls"), "[compact]\na\n");
+    await using compact = await staged("bubblewrap", { cells, files: { a: "a\n" } });
+    assertEquals(await compact.output("grep . a"), "[compact]\na\n");
 
     fs.rmSync(folder, { recursive: true });
     assertEquals(await weir.output(`test -e ${folder} || echo gone`), "gone\n");

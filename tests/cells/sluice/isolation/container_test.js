@@ -33,7 +33,7 @@ contained(
       cells: [toolBreak(), rtkBackends({ binary, backends: ["wslc"] })],
     });
     const sleep = sleeper();
-    const command = `touch half.txt; cat a.txt; ${sleep}; touch never.txt`;
+    const command = `touch half.txt; grep . a.txt; ${sleep}; touch never.txt`;
     let output = "";
     const onOutput = (bytes) => void (output += new TextDecoder().decode(bytes));
     const call = weir.run(command, {}, { onOutput });
