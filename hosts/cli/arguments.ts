@@ -47,6 +47,12 @@ export function readArguments(args: readonly string[]): Arguments & { problem?: 
       return `Cannot tell whether ${quoted(args[unclear.index])} is for Weir or for the command. ` +
         `Put Weir's flags first, and the command after --: weir ${verb} -- ${whole}`;
     }
+    const forHost = verb === "agent" &&
+      options.find(({ index, name }) => index > start && !allowed.includes(name as FlagName));
+    if (forHost) {
+      const rest = args.slice(forHost.index).map(quote).join(" ");
+      return `Put the host's own arguments after --: weir agent ${quote(words[0])} -- ${rest}`;
+    }
     for (const option of options) {
       const problem = checkFlag(option, allowed, verb);
       if (problem) return problem;
@@ -57,7 +63,7 @@ export function readArguments(args: readonly string[]): Arguments & { problem?: 
     if (words.length < fewest) return `${known.words} is missing. ${usage}`;
     if (words.length > most) return `${quoted(words[most])} is one word too many. ${usage}`;
     // An unset shell variable must not turn "discard $FILE" into a discard of everything.
-    const checked = TAKES_PROGRAM.includes(verb) ? words.slice(0, 1) : words;
+    const checked = TAKES_PROGRAM.includes(verb) || verb === "agent" ? words.slice(0, 1) : words;
     if (verb !== "break" && verb !== "again" && checked.some((word) => word.trim() === "")) {
       return `An argument is empty. ${usage}`;
     }

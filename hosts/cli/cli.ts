@@ -60,6 +60,6 @@ function statusOf(kind: ErrorKind, verb: string): number {
   if (kind === "usage") return 2;
   if (kind === "broken" || kind === "cancelled") return 130;
   // Any lower status could be the command's own.
-  if (verb === "run" || verb === "shell") return kind === "held" ? 126 : 125;
+  if (["run", "shell", "agent"].includes(verb)) return kind === "held" ? 126 : 125;
   return 1;
 }

@@ -23,6 +23,20 @@ of files and folders, in any mix. What changed after your review is refused.`;
 /** The verbs, under their headings in the help. */
 export const GROUPS: Record<string, Record<string, Verb>> = {
   "Work in the stage": {
+    agent: {
+      words: "HOST [-- ARGS…]",
+      takes: [1, Infinity],
+      flags: ["cwd"],
+      summary: "Run a coding agent in the stage, with its own tools",
+      more: `HOST is claude, codex, gemini, opencode or pi. ARGS are the host's own.
+
+  weir agent claude
+  weir agent codex -- exec 'Fix the failing test'
+
+The review opens when the agent exits. The status is the host's own, or 125
+when Weir cannot start it.`,
+      load: async () => (await import("./verbs/agent.ts")).agent,
+    },
     run: {
       words: "COMMAND",
       takes: [1, Infinity],
@@ -41,7 +55,7 @@ The status is the command's own, or 124 after a timeout, 125 when Weir fails,
       words: "[-- PROGRAM…]",
       takes: [0, Infinity],
       flags: ["cwd"],
-      summary: "Start a shell, or a whole agent, in the stage",
+      summary: "Start a shell or another program in the stage",
       more: "The gate does not see what is typed or run there.",
       load: async () => (await import("./verbs/shell.ts")).shell,
     },

@@ -1,0 +1,137 @@
+/** What the launcher must know of an agent host. Each file in `hosts/` fills this in for one. */
+import type { Environment, Runtime } from "../../core/runtime/mod.ts";
+
+/** A folder in the user's home where a host keeps its settings, login and history. */
+export interface HostFolder {
+  path: string;
+  /** Folders and files (the names with a dot) that hold conversations. They stay real and writable. */
+  history?: readonly string[];
+  /** Folders in which the agent's file tools may write, such as its memory. */
+  notes?: readonly string[];
+  /** Folders that start empty, and end with the run. */
+  temporary?: readonly string[];
+  /** Other entries that the host makes anew in each run, such as locks. */
+  omit?: RegExp;
+  /** Files that the host renews, and whose changes reach the real folder. */
+  logins?: readonly Login[];
+}
+
+export interface Login {
+  name: string;
+  /** The real file, if it is not in the real folder. */
+  realPath?: string;
+  /** Returns what to save, given the real content and the host's. The default is the host's. */
+  merge?(real: Json, renewed: Json): Json;
+}
+
+// deno-lint-ignore no-explicit-any
+export type Json = Record<string, any>;
+
+/** The facts of one launch. */
+export interface Launch {
+  runtime: Runtime;
+  /** The host's own arguments. */
+  args: readonly string[];
+  /** The user's home. */
+  home: string;
+  /** The real project, and its staged copy on disk. */
+  workspace: string;
+  tree: string;
+  /** Where the host starts, as it sees it. */
+  cwd: string;
+  /** Whether the host runs inside Weir's sandbox. */
+  confined: boolean;
+}
+
+/** The scripts through which a host reaches the launcher. */
+export interface Shims {
+  /** The folder that holds them, and `Setup.files`. */
+  folder: string;
+  /** Takes a hook's JSON on stdin, and prints the answer. It exits with 2 on any failure. */
+  hook: string;
+  /** The same, as a line for the shell that runs a host's hooks. */
+  hookCommand: string;
+  /** Has the launcher run a line. Absent if the host's own sandbox runs its lines. */
+  line?: string;
+  /** Runs its arguments out of the launcher's reach. */
+  apart: string;
+}
+
+/** How to start a host. */
+export interface Setup {
+  args: readonly string[];
+  env?: Environment;
+  /** Files to put in `Shims.folder`. One that starts with `#!` is executable. */
+  files?: Record<string, string>;
+  /** Files that the host must find in the first of its folders. */
+  added?: Record<string, string>;
+  /** What the person should know at the start. */
+  notices?: readonly string[];
+  /** A shell script that fails, with the cause on stderr, unless the host will call the hook. */
+  proof?: string;
+}
+
+/** What a hook does with a shell line. */
+export type Verdict =
+  | { action: "run" }
+  | { action: "ask"; reason: string }
+  | { action: "refuse"; reason: string };
+
+/** The launcher, as a host's hook sees it. */
+export interface Session {
+  readonly launch: Launch;
+  readonly shims: Shims;
+  /** Asks the gate. */
+  judge(line: string, cwd: string): Promise<Verdict>;
+  /** Returns why a file tool may not use these paths, if it may not. */
+  checkPaths(use: "read" | "write", paths: readonly unknown[], cwd: string): string | undefined;
+  /** Lets the line with this key pass the gate once. */
+  allow(key: string): void;
+  /** Takes that back for one key, or for all. */
+  revoke(key?: string): void;
+  /** Keeps a line for the shim, and returns the id that it asks for it by. */
+  keep(line: string): string;
+  /** Returns a kept line, once. */
+  take(id: string): string;
+  /** Records an edit as a step, if there was one. Returns the person's notes for the agent. */
+  afterTool(edit?: readonly [tool: string, path: string]): Promise<string>;
+}
+
+/** A shell line that the shim was given. */
+export interface ShellLine {
+  /** The line as the model wrote it. */
+  line: string;
+  /** The key that `Session.allow` was given, if the person said yes. */
+  key: string;
+  /** Puts the host's own shell code around the line. `share` lets the line read a file of the host's. */
+  wrap?(line: string, share: (path: string) => string): string;
+  /** The shell that this code is written for. */
+  shell?: string;
+}
+
+export interface AgentHost {
+  /** Its name in a sentence. */
+  title: string;
+  /** Files and folders of a project that make the host run code. */
+  projectSettings: readonly string[];
+  /** Returns the part of such a file that can run code. The default is all of it. */
+  codeIn?(text: string): string;
+  /** Flags and commands that would switch Weir off, or take the work out of the stage. */
+  refusedFlags: readonly string[];
+  /** Flags and commands that mean that nobody is there to answer. */
+  unattendedFlags: readonly string[];
+  /** Variables that the host sets and commands must not get. */
+  privateVariables?: readonly string[];
+  folders(launch: Launch): HostFolder[];
+  /** Returns the variables that move its first folder, for a host that has `Setup.added`. */
+  moveFolder?(path: string): Environment;
+  /** Names a setting that would switch Weir off, if there is one. */
+  obstacle?(launch: Launch): string | undefined;
+  /** Whether the host will run its lines in a sandbox of its own. */
+  hasSandbox?(launch: Launch): boolean;
+  setUp(launch: Launch, shims: Shims): Setup;
+  /** Answers one call of the hook. */
+  hook(input: Json, session: Session): Promise<Json | undefined>;
+  /** Reads the arguments of the `line` shim. */
+  readLine(args: readonly string[], session: Session): ShellLine;
+}

@@ -1,0 +1,56 @@
+/**
+ * A host starts programs of its own that obey the stage: git reads the stage's configuration, and a
+ * hook may run the project's tests. They run in a second sandbox, which hides the launcher.
+ */
+import { createFile, resolveLinks } from "../../core/files.ts";
+import type { Mount } from "../../core/process/exec.ts";
+import { findProgram } from "../../core/process/program.ts";
+import type { Runtime } from "../../core/runtime/mod.ts";
+import { quote } from "../../core/shell/quote.ts";
+import { join } from "../../core/std/path.ts";
+import type { HostFolder } from "./agent_host.ts";
+
+export interface Apart {
+  /** The program and arguments that run another in the second sandbox. */
+  argv: string[];
+  /** What the host's sandbox needs, so that its git starts that way. */
+  mounts: Mount[];
+}
+
+/** `calls` is the folder to hide, and `scripts` one that the host can read. */
+export function prepareApart(
+  runtime: Runtime,
+  folders: readonly HostFolder[],
+  { calls, scripts }: { calls: string; scripts: string },
+): Apart {
+  const bind = (flag: string, path: string) => [flag, path, path];
+  const within = (pick: (folder: HostFolder) => readonly string[] | undefined) =>
+    folders.flatMap((folder) =>
+      (pick(folder) ?? []).map((name) => join(resolveLinks(runtime, folder.path), name))
+    );
+  const found = findProgram(runtime, "git");
+  const git = found && runtime.realPath(found);
+  const [realGit, gitScript] = [join(scripts, "git"), join(scripts, "git-apart")];
+  const argv = [
+    ...[findProgram(runtime, "bwrap")!, "--unshare-user", "--cap-drop", "ALL"],
+    ...[...bind("--dev-bind", "/"), "--tmpfs", calls],
+    ...within(() => [""]).flatMap((path) => bind("--ro-bind", path)),
+    ...within(({ temporary }) => temporary).flatMap((path) => bind("--bind", path)),
+    ...git ? ["--ro-bind", realGit, git] : [],
+    "--",
+  ];
+  if (!git) return { argv, mounts: [] };
+
+  // A host's own repositories, such as its checkpoints, are in its history and out of the stage's reach.
+  const ownRepository = within(({ history }) => history).flatMap((path) =>
+    ["", "--git-dir ", "--git-dir="].map((flag) => `*${quote(` ${flag}${path}/`)}*`)
+  );
+  const shortcut = ownRepository.length === 0
+    ? ""
+    : `case " $GIT_DIR $*" in ${ownRepository.join("|")}) exec ${quote(realGit)} "$@";; esac\n`;
+  const script = `#!/bin/sh\n${shortcut}exec ${[...argv, git].map(quote).join(" ")} "$@"\n`;
+  createFile(runtime, gitScript, script, 0o700);
+  createFile(runtime, realGit, "");
+  const mounts = [{ source: git, target: realGit }, { source: gitScript, target: git }];
+  return { argv, mounts: mounts.map((mount) => ({ ...mount, readOnly: true })) };
+}

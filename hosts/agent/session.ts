@@ -1,0 +1,112 @@
+/** One run of a host, as its hook and its shim meet it. */
+import type { SluiceVerbs } from "../../cells/sluice/mod.ts";
+import { WeirError } from "../../core/errors.ts";
+import { below, spellings } from "../../core/platform.ts";
+import { randomName } from "../../core/text.ts";
+import type { AgentHost, Launch, Session, Shims, Verdict } from "./agent_host.ts";
+import type { ShimCall } from "./calls.ts";
+import { type Bounds, refusalFor } from "./file_tools.ts";
+import { describeFindings, describeHold, type Lines, placeLine } from "./lines.ts";
+
+export interface SessionParts {
+  host: AgentHost;
+  sluice: SluiceVerbs;
+  launch: Launch;
+  shims: Shims;
+  lines: Lines;
+  bounds: Bounds;
+  /** Whether a person is there to answer the host's prompt. */
+  attended: boolean;
+}
+
+/** A line that the host never runs, because the person said no, is forgotten after this many others. */
+const MOST_KEPT = 200;
+
+export class AgentSession implements Session {
+  readonly launch: Launch;
+  readonly shims: Shims;
+  #parts: SessionParts;
+  #allowed = new Set<string>();
+  #kept = new Map<string, string>();
+
+  constructor(parts: SessionParts) {
+    this.#parts = parts;
+    this.launch = parts.launch;
+    this.shims = parts.shims;
+  }
+
+  /** Answers one run of a shim, and returns its exit status. */
+  async answer(call: ShimCall): Promise<number> {
+    const { host, lines } = this.#parts;
+    if (call.kind === "hook") {
+      const output = await host.hook(JSON.parse(call.body), this);
+      if (output) await call.write("stdout", JSON.stringify(output));
+      return 0;
+    }
+    const shell = host.readLine(call.args, this);
+    if (shell.line.trim() === "") return 0;
+    return await lines.run(shell, this.#allowed.delete(shell.key), call);
+  }
+
+  async judge(line: string, cwd: string): Promise<Verdict> {
+    const { sluice, attended } = this.#parts;
+    const reason = this.checkPaths("read", [cwd], cwd) ?? this.#checkNames(line);
+    if (reason) return { action: "refuse", reason };
+    // With nobody to ask, the gate holds the line where it runs, and the stage's log has it.
+    if (!attended && this.shims.line) return { action: "run" };
+    const placed = placeLine(this.launch, line, cwd);
+    const { findings } = (await sluice.check(placed.command, { cwd: placed.cwd })).data;
+    if (findings.length === 0) return { action: "run" };
+    return attended && !findings.some((finding) => finding.protected)
+      ? { action: "ask", reason: describeFindings(findings) }
+      : { action: "refuse", reason: describeHold(findings) };
+  }
+
+  /** In a copy nothing hides the launcher, and nothing redirects a line that the host runs itself. */
+  #checkNames(line: string): string | undefined {
+    const { runtime: { os }, confined, workspace, tree, home } = this.launch;
+    if (confined) return undefined;
+    const names = (path: string) => {
+      const inHome = below(os, home, path);
+      const short = inHome ? ["~", "$HOME", "${HOME}"].map((start) => `${start}/${inHome}`) : [];
+      return [...spellings(os, path), ...short].some((spelling) =>
+        line.replaceAll(tree, "").split(spelling).slice(1).some((rest) => !/^[\w.-]/.test(rest))
+      );
+    };
+    if (names(this.#parts.bounds.launcher)) return "Nothing ran: the line names Weir's own files.";
+    if (this.shims.line || !names(workspace)) return undefined;
+    return `Nothing ran: the line names the real project. Use the staged copy: ${tree}`;
+  }
+
+  checkPaths(use: "read" | "write", paths: readonly unknown[], cwd: string): string | undefined {
+    return paths.filter((path) => typeof path === "string")
+      .map((path) => refusalFor(this.launch, this.#parts.bounds, use, path, cwd))
+      .find((reason) => reason !== undefined);
+  }
+
+  allow(key: string): void {
+    this.#allowed.add(key);
+  }
+
+  revoke(key?: string): void {
+    if (key === undefined) this.#allowed.clear();
+    else this.#allowed.delete(key);
+  }
+
+  keep(line: string): string {
+    const id = randomName();
+    this.#kept.set(id, line);
+    if (this.#kept.size > MOST_KEPT) this.#kept.delete(this.#kept.keys().next().value!);
+    return id;
+  }
+
+  take(id: string): string {
+    const line = this.#kept.get(id);
+    if (this.#kept.delete(id)) return line!;
+    throw new WeirError("refused", "Nothing ran: this call has already been made. Make a new one.");
+  }
+
+  afterTool(_edit?: readonly [string, string]): Promise<string> {
+    return Promise.resolve("");
+  }
+}

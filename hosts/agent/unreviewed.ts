@@ -1,0 +1,62 @@
+/** A host runs what a project's settings name. It must not run what only the stage put there. */
+import { WeirError } from "../../core/errors.ts";
+import { createFile, makePrivateFolder, namesIn, resolveLinks } from "../../core/files.ts";
+import { below } from "../../core/platform.ts";
+import type { Mount } from "../../core/process/exec.ts";
+import { join } from "../../core/std/path.ts";
+import { quoted } from "../../core/text.ts";
+import type { AgentHost, Launch } from "./agent_host.ts";
+import { textIn } from "./settings_files.ts";
+
+/** Lists the host's settings files that the stage has added or changed, as paths in the project. */
+export function findUnreviewed(host: AgentHost, launch: Launch): string[] {
+  const { runtime, workspace, tree, confined, cwd } = launch;
+  const codeAt = (path: string) => {
+    const text = textIn(runtime, path) ?? "";
+    return host.codeIn?.(text) ?? text;
+  };
+  const placeOf = (root: string, name: string) => {
+    const path = resolveLinks(runtime, join(root, name));
+    return below(runtime.os, root, path) ?? below(runtime.os, workspace, path) ?? path;
+  };
+  const seen = new Set<string>();
+  const visit = (name: string): string[] => {
+    if (!runtime.lstat(join(tree, name))) return [];
+    const place = placeOf(tree, name);
+    if (place !== placeOf(workspace, name)) {
+      throw new WeirError(
+        "refused",
+        `Cannot start ${host.title}: in the stage, ${
+          quoted(name)
+        } leads through a link that you have not applied. Apply or discard it first.`,
+      );
+    }
+    const staged = join(tree, place);
+    if (seen.has(place) || !runtime.lstat(staged)) return [];
+    seen.add(place);
+    if (runtime.lstat(staged)?.type === "folder") {
+      return namesIn(runtime, staged).flatMap((inner) => visit(`${place}/${inner}`));
+    }
+    return codeAt(staged) === codeAt(join(workspace, place)) ? [] : [place];
+  };
+  // A host reads settings from each folder between the project's top and where it starts.
+  const names = (below(runtime.os, confined ? workspace : tree, cwd) || ".").split("/");
+  const folders = new Set([".", ...names.map((_, index) => names.slice(0, index + 1).join("/"))]);
+  return [...folders].flatMap((folder) =>
+    host.projectSettings.flatMap((name) => visit(join(folder, name)))
+  );
+}
+
+/** Returns mounts that show the host the real version of each file, or an empty one. */
+export function coverUnreviewed(
+  { runtime, workspace }: Launch,
+  names: readonly string[],
+  folder: string,
+): Mount[] {
+  makePrivateFolder(runtime, folder);
+  return names.map((name, index) => {
+    const [source, target] = [join(folder, String(index)), join(workspace, name)];
+    createFile(runtime, source, textIn(runtime, target) ?? (/\.jsonc?$/.test(name) ? "{}" : ""));
+    return { source, target, readOnly: true };
+  });
+}
