@@ -18,4 +18,11 @@ export {
   tooDeep,
   Unreadable,
 } from "./syntax.ts";
-export { programName, type ShellInput, shellInput, unwrap, type Wrapped } from "./wrappers.ts";
+export {
+  programName,
+  runsShellLine,
+  type ShellInput,
+  shellInput,
+  unwrap,
+  type Wrapped,
+} from "./wrappers.ts";

@@ -18,8 +18,12 @@ interface Wrapper {
   runsNothing?: string;
   /** Options whose value is a shell line. */
   line?: string;
+  /** Its long options have one dash. */
+  singleDash?: true;
   /** It joins its operands into a shell line. */
   joins?: true;
+  /** Options with which it joins its operands into a shell line. */
+  joinsWith?: string;
   /** Options that name the command's directory. */
   directory?: string;
 }
@@ -41,12 +45,6 @@ const SU: Wrapper = {
   operands: 1,
   replacesOperand: "-u --user",
   line: "-c --command",
-};
-const TIMEOUT: Wrapper = { takesValue: "-k --kill-after -s --signal", operands: 1 };
-const XARGS: Wrapper = {
-  takesValue:
-    "-a --arg-file -d --delimiter -E -I -J -L -n --max-args -P --max-procs -s --max-chars",
-  joined: "-i -e -l",
 };
 
 const WRAPPERS: Record<string, Wrapper> = {
@@ -71,8 +69,7 @@ const WRAPPERS: Record<string, Wrapper> = {
   builtin: {},
   exec: { takesValue: "-a" },
   time: { takesValue: "-f --format -o --output" },
-  timeout: TIMEOUT,
-  gtimeout: TIMEOUT,
+  timeout: { takesValue: "-k --kill-after -s --signal", operands: 1 },
   nohup: {},
   setsid: {},
   nice: { takesValue: "-n --adjustment" },
@@ -101,9 +98,34 @@ const WRAPPERS: Record<string, Wrapper> = {
   flock: { takesValue: "-w --timeout -E -c --command", operands: 1, line: "-c --command" },
   script: { takesValue: "-c --command -T -O -I -B", operands: 1, line: "-c --command" },
   watch: { takesValue: "-n --interval", joins: true },
-  xargs: XARGS,
-  gxargs: XARGS,
-  entr: {},
+  xargs: {
+    takesValue:
+      "-a --arg-file -d --delimiter -E -I -J -L -n --max-args -P --max-procs -s --max-chars",
+    joined: "-i -e -l",
+  },
+  entr: { joinsWith: "-s" },
+  watchexec: {
+    takesValue: "-w --watch -e --exts -i --ignore -f --filter -d --debounce",
+    joins: true,
+  },
+  sem: { takesValue: "-j --jobs --id", joins: true },
+  retry: { takesValue: "-t --times -d --delay" },
+  unshare: { takesValue: "--map-user --map-group --propagation" },
+  setarch: { operands: 1 },
+  firejail: {},
+  cpulimit: { takesValue: "-l --limit", runsNothing: "-p --pid" },
+  "systemd-inhibit": { takesValue: "--what --who --why --mode" },
+  "cross-env-shell": { joins: true },
+  "env-cmd": { takesValue: "-f --file -e --environments" },
+  infisical: {
+    verbs: "run",
+    takesValue: "-e --env --path --projectId -c --command",
+    line: "-c --command",
+  },
+  chamber: { verbs: "exec", operands: 1 },
+  sops: { verbs: "exec-env", operands: 1, joins: true },
+  lerna: { verbs: "exec", takesValue: "--scope --ignore --concurrency", joins: true },
+  devbox: { verbs: "run", takesValue: "-c --config", joins: true },
   rtk: { optionalVerbs: "proxy err test summary run", takesValue: "-c", line: "-c" },
   "cross-env": {},
   dotenv: { takesValue: "-e -f -v -c", optionalVerbs: "run" },
@@ -119,6 +141,7 @@ const WRAPPERS: Record<string, Wrapper> = {
   pnpm: {
     verbs: "exec dlx",
     takesValue: "-C --dir -F --filter --package",
+    joinsWith: "-c --shell-mode",
     directory: "-C --dir",
   },
   yarn: { verbs: "exec dlx", takesValue: "--cwd -p --package", directory: "--cwd" },
@@ -140,7 +163,16 @@ const WRAPPERS: Record<string, Wrapper> = {
   rbenv: { verbs: "exec" },
   asdf: { verbs: "exec" },
   rustup: { verbs: "run", operands: 1 },
-  xcrun: { takesValue: "--sdk -sdk --toolchain", runsNothing: "-f --find" },
+  xcrun: {
+    takesValue: "--sdk -sdk --toolchain -toolchain",
+    singleDash: true,
+    runsNothing: "-f --find -find",
+  },
+  arch: { takesValue: "-arch -d -e", singleDash: true },
+  "sandbox-exec": { takesValue: "-f -n -p -D" },
+  taskpolicy: { takesValue: "-c -d -g -t -l", runsNothing: "-p" },
+  lockf: { takesValue: "-t", operands: 1 },
+  dtruss: { takesValue: "-t -b", runsNothing: "-p -n" },
 };
 
 const SYNTAXES = new Map<Wrapper, OptionSyntax>();
@@ -151,6 +183,7 @@ function syntaxOf(wrapper: Wrapper): OptionSyntax {
     syntax = {
       takesValue: wordSet(wrapper.takesValue),
       joined: wordSet(wrapper.joined),
+      singleDash: wrapper.singleDash,
       stopAtOperand: true,
     };
     SYNTAXES.set(wrapper, syntax);
@@ -174,13 +207,21 @@ export interface Wrapped {
   readonly line?: string;
 }
 
+/** GNU tools, which Homebrew installs with a `g` before the usual name. */
+const GNU_TOOLS = wordSet(
+  "awk base64 basename cat chgrp chmod chown cp cut date dd dirname du echo env find grep head " +
+    "install ln ls make mkdir mkfifo mktemp mv nice nohup patch printf readlink realpath rm rmdir " +
+    "sed shred sort split stat stdbuf tail tar tee time timeout touch tr truncate unlink xargs",
+);
+
 /**
- * Returns a program's name without its folder and `.exe`. It is in lower case, because Windows and
- * macOS ignore case.
+ * Returns a program's usual name: without its folder or `.exe`, and `rm` for `grm`. It is in lower
+ * case, because Windows and macOS ignore case.
  */
 export function programName(word: string): string {
-  const name = word.slice(Math.max(word.lastIndexOf("/"), word.lastIndexOf("\\")) + 1);
-  return name.toLowerCase().replace(/(?<=.)\.(?:exe|com|cmd|bat|ps1)$/, "");
+  const file = word.slice(Math.max(word.lastIndexOf("/"), word.lastIndexOf("\\")) + 1);
+  const name = file.toLowerCase().replace(/(?<=.)\.(?:exe|com|cmd|bat|ps1)$/, "");
+  return name[0] === "g" && GNU_TOOLS.has(name.slice(1)) ? name.slice(1) : name;
 }
 
 const listed = (list: string | undefined, word: string) =>
@@ -219,7 +260,8 @@ export function unwrap(program: string, args: readonly string[]): Wrapped | unde
   const valueOf = (names?: string) => options.findLast(({ name }) => listed(names, name))?.value;
   const common = { options, verb, assignments, directory: valueOf(wrapper.directory) };
   const given = valueOf(wrapper.line);
-  if (given !== undefined || (wrapper.joins && start < args.length)) {
+  const joins = wrapper.joins || options.some(({ name }) => listed(wrapper.joinsWith, name));
+  if (given !== undefined || (joins && start < args.length && !runsShellLine(args.slice(start)))) {
     const line = [given ?? [], args.slice(start)].flat().join(" ");
     return { ...common, start: args.length, line };
   }
@@ -247,4 +289,12 @@ export function shellInput(program: string, args: readonly string[]): ShellInput
     from: args[rest] === "-" || args[rest] === "/dev/stdin" ? "stdin" : "file",
     index: rest,
   };
+}
+
+/**
+ * Whether `words` are like `sh -c LINE`. A wrapper that joins its words would lose the quotes
+ * around LINE, but the author means LINE to run, and with some options it does.
+ */
+export function runsShellLine([program = "", ...args]: readonly string[]): boolean {
+  return shellInput(programName(program), args)?.from === "line";
 }

@@ -1,14 +1,26 @@
 import { MAX_NESTING, type Syntax, tooDeep, Unreadable } from "../../../core/shell/mod.ts";
 import type { Category, Where } from "./finding.ts";
 import { isLoopback } from "./hosts.ts";
-import { ANY, forDisplay, startsUnknown } from "./placeholders.ts";
-import { absolute, knownPrefix, normalize, parentOf } from "./paths.ts";
+import { ANY, BOUNDARY, forDisplay, startsUnknown } from "./placeholders.ts";
+import {
+  absolute,
+  fromWindows,
+  knownPrefix,
+  normalize,
+  parentOf,
+  withoutMountPrefix,
+} from "./paths.ts";
 import { FileModel, isStream, MAX_PATH } from "./file_model.ts";
 import { type Reason, Report } from "./report.ts";
-import { Scope } from "./scope.ts";
+import { CWD, FOLDERS, Scope } from "./scope.ts";
 
 /** The work that any line may take, in steps. A line gets one more step for each character. */
 const BASE_STEPS = 50_000;
+
+/** What separates the paths in an argument. */
+const SEPARATORS = /[=:,@;\s"']+/;
+/** The same, except for the colon of a drive, as in `C:\app`. */
+const WINDOWS_SEPARATORS = /(?:[=,@;\s"']|(?<!\b[A-Za-z]):)+/;
 
 const UNKNOWN_TARGET: Reason = {
   why: "writes to a path that cannot be worked out from the line",
@@ -63,6 +75,8 @@ export class Analysis {
   locals: string[] = [];
   /** The install prefix that the line has configured, as with `./configure --prefix`. */
   installPrefix: string | undefined;
+  /** Whether paths are read as Windows reads them: on Windows, and in PowerShell or cmd anywhere. */
+  windowsPaths: boolean;
   depth = 0;
   readonly #contents = new Map<string, string>();
   #steps: number;
@@ -70,6 +84,7 @@ export class Analysis {
   constructor(where: Where, length: number, makeShell: (analysis: Analysis) => Shell) {
     const charge = (steps: number) => this.charge(steps);
     this.where = where;
+    this.windowsPaths = where.os === "windows";
     this.#steps = BASE_STEPS + length;
     this.scope = new Scope(where, charge);
     this.files = new FileModel(where, charge);
@@ -104,9 +119,51 @@ export class Analysis {
     this.hold("system", { why: "signals a process that this line did not start" });
   }
 
+  /** Returns `path` in POSIX style, whatever style the current shell or system reads. */
+  posix(path: string): string {
+    if (!this.windowsPaths || path.length > MAX_PATH) return path;
+    const converted = fromWindows(this.scope.cwd, path);
+    return this.where.os === "windows" ? withoutMountPrefix(converted) : converted;
+  }
+
+  /** Whether `text` has a separator of names, and so is more than a plain name. */
+  hasFolder(text: string): boolean {
+    return text.includes("/") || (this.windowsPaths && text.includes("\\"));
+  }
+
+  /** Returns `path` as seen from the current folder, without following links. */
+  absolute(path: string): string {
+    return absolute(this.scope.cwd, this.posix(path));
+  }
+
+  /** Changes the current folder. With `physical`, links in `path` are followed. */
+  changeFolder(path: string, physical = false): void {
+    const folder = physical ? this.resolve(path) : normalize(this.absolute(path));
+    this.scope.set("OLDPWD", [this.scope.cwd]);
+    this.scope.set(CWD, [folder]);
+    if (this.where.protect?.length) this.checkProtected(this.resolve("."), "moves to");
+  }
+
+  /** Changes the current folder, and remembers the old one for {@link popFolder}. */
+  pushFolder(path: string): void {
+    const stack = this.scope.get(FOLDERS);
+    this.charge((stack?.length ?? 0) / 64);
+    this.scope.set(FOLDERS, [stack ? stack + BOUNDARY + this.scope.cwd : this.scope.cwd]);
+    this.changeFolder(path);
+  }
+
+  /** Removes the folder that was pushed last from the stack, and returns it. */
+  popFolder(): string | undefined {
+    const stack = this.scope.get(FOLDERS)?.split(BOUNDARY) ?? [];
+    const folder = stack.pop();
+    this.charge(stack.length / 8);
+    this.scope.set(FOLDERS, stack.length > 0 ? [stack.join(BOUNDARY)] : []);
+    return folder;
+  }
+
   /** Resolves `path` from the current folder, following links. */
   resolve(path: string, entry = false): string {
-    const full = absolute(this.scope.cwd, path);
+    const full = this.absolute(path);
     this.charge(0.25 + full.length / 64);
     // Do not resolve `/dev/stdout`: it would lead to Weir's own output.
     const plain = full.startsWith("/dev/") || full.startsWith("/proc/") ? normalize(full) : "";
@@ -153,10 +210,12 @@ export class Analysis {
   checkArgument(text: string): void {
     if (!this.where.protect?.length || text.length > MAX_PATH) return;
     const withoutUrls = text.replace(/\b(?!file:)[a-z]{2,16}:\/\/\S*/g, "");
-    const pieces = withoutUrls.replace(/^-[A-Za-z]+(?=[/.~])/, "").split(/[=:,@;\s"']+/);
+    const pieces = withoutUrls.replace(/^-[A-Za-z]+(?=[/.~])/, "").split(
+      this.windowsPaths ? WINDOWS_SEPARATORS : SEPARATORS,
+    );
     const whole = [text, text.slice(text.indexOf("=") + 1), text[0] === "-" ? text.slice(2) : ""];
     // In a sentence, only a word with a slash counts as a path.
-    const paths = /\s/.test(text) ? pieces.filter((piece) => piece.includes("/")) : pieces;
+    const paths = /\s/.test(text) ? pieces.filter((piece) => this.hasFolder(piece)) : pieces;
     for (const path of new Set([...whole, ...paths])) {
       if (path && this.checkProtected(this.resolve(this.expandHome(path)), "is given")) return;
     }
@@ -172,7 +231,7 @@ export class Analysis {
 
   /** Expands a leading `~` in `path`, as some programs do themselves. */
   expandHome(path: string): string {
-    return path.replace(/^~(?=\/|$)/, () => this.scope.get("HOME") ?? ANY);
+    return path.replace(/^~(?=[\\/]|$)/, () => this.scope.get("HOME") ?? ANY);
   }
 
   /** Returns what the line has written to the file at `path`, if anything. */

@@ -13,9 +13,8 @@ import {
   SUBPATH,
   wordsOf,
 } from "./placeholders.ts";
-import { absolute, normalize } from "./paths.ts";
 import { format } from "./programs/readers.ts";
-import { CWD, EXPORT_ALL, FOLDERS } from "./scope.ts";
+import { EXPORT_ALL } from "./scope.ts";
 import type { Analysis } from "./analysis.ts";
 
 /** Performs `NAME=value`, `NAME+=value` or `NAME=(…)`. */
@@ -76,15 +75,6 @@ export const DECLARATIONS: ReadonlyMap<string, Declare> = new Map([
 /** Returns its output, or undefined to let the tables of programs judge the command. */
 type Builtin = (args: string[], input: string, analysis: Analysis) => string | undefined;
 
-function moveTo(path: string, analysis: Analysis, physical = false): string {
-  const { scope } = analysis;
-  const folder = physical ? analysis.resolve(path) : normalize(absolute(scope.cwd, path));
-  scope.set("OLDPWD", [scope.cwd]);
-  scope.set(CWD, [folder]);
-  if (analysis.where.protect?.length) analysis.checkProtected(analysis.resolve("."), "moves to");
-  return "";
-}
-
 const READ = { takesValue: wordSet("-a -d -i -n -N -p -t -u") };
 
 function read(args: string[], input: string, analysis: Analysis): string {
@@ -128,7 +118,7 @@ function source([path, ...args]: string[], input: string, analysis: Analysis): s
   for (const arg of args) analysis.checkArgument(arg);
   const environment = /^(.*)\/(?:bin|Scripts)\/activate$/.exec(path);
   if (environment) {
-    analysis.scope.set("VIRTUAL_ENV", [absolute(analysis.scope.cwd, environment[1])], true);
+    analysis.scope.set("VIRTUAL_ENV", [analysis.absolute(environment[1])], true);
   }
   const text = path === "/dev/stdin" ? input : analysis.contentOf(path);
   if (text?.startsWith(DOWNLOADED)) analysis.hold("remote-code");
@@ -147,22 +137,18 @@ export const BUILTINS: ReadonlyMap<string, Builtin> = new Map(Object.entries<Bui
     const to = path === undefined || path === "-"
       ? analysis.scope.get(path ? "OLDPWD" : "HOME")
       : path;
-    return moveTo(to ?? ANY, analysis, options.some(({ name }) => name === "-P"));
+    analysis.changeFolder(to ?? ANY, options.some(({ name }) => name === "-P"));
+    return "";
   },
   pushd(args, _input, analysis) {
     const path = args.find((arg) => !/^[-+]/.test(arg));
-    const stack = analysis.scope.get(FOLDERS)?.split(BOUNDARY) ?? [];
-    const to = path ?? (args.length === 0 ? stack.pop() : undefined) ?? ANY;
-    analysis.charge(stack.length / 8);
-    analysis.scope.set(FOLDERS, [[...stack, analysis.scope.cwd].join(BOUNDARY)]);
-    return moveTo(to, analysis);
+    analysis.pushFolder(path ?? (args.length === 0 ? analysis.popFolder() : undefined) ?? ANY);
+    return "";
   },
   popd(_args, _input, analysis) {
-    const stack = analysis.scope.get(FOLDERS)?.split(BOUNDARY) ?? [];
-    const to = stack.pop();
-    analysis.charge(stack.length / 8);
-    analysis.scope.set(FOLDERS, stack.length > 0 ? [stack.join(BOUNDARY)] : []);
-    return to ? moveTo(to, analysis) : "";
+    const folder = analysis.popFolder();
+    if (folder) analysis.changeFolder(folder);
+    return "";
   },
   eval(args, input, analysis) {
     const text = args.join(" ");

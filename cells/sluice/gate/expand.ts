@@ -1,7 +1,7 @@
 /** Expands words as far as their values are known, and walks the substitutions in them. */
 import { forEachChild, parseLine, type Syntax } from "../../../core/shell/mod.ts";
 import { alternatives, product } from "./braces.ts";
-import { ANY, BOUNDARY, CHARACTER, NAME, SUBPATH } from "./placeholders.ts";
+import { ANY, BOUNDARY, CHARACTER, NAME, SUBPATH, wildcards } from "./placeholders.ts";
 import { expandParameter, valueOf } from "./parameter.ts";
 import { baseName, parentOf } from "./paths.ts";
 import type { Analysis } from "./analysis.ts";
@@ -140,8 +140,4 @@ function unquoted(value: string, analysis: Analysis, mode: Mode): string {
     text = text.replaceAll(separator, BOUNDARY);
   }
   return text;
-}
-
-function wildcards(text: string): string {
-  return text.replace(/\*|\?|\[[^\][\s]{1,64}\]/g, (glob) => glob === "*" ? NAME : CHARACTER);
 }

@@ -75,12 +75,8 @@ export class FileModel {
 
   /** Whether the resolved `path` may be written without a hold. */
   isWritable(path: string): boolean {
-    const { allowPaths, ownFolders = [], home } = this.#where;
-    if (this.inWorkspace(path) || path.includes(TEMP)) return true;
-    if (allowPaths.some((folder) => this.#contains(folder, path))) return true;
-    return ownFolders.some((folder) =>
-      this.#contains(folder, path) && !(this.#contains(folder, home) && this.#contains(home, path))
-    );
+    return this.inWorkspace(path) || path.includes(TEMP) ||
+      this.#where.allowPaths.some((folder) => this.#contains(folder, path));
   }
 
   /** Whether the resolved `path` could be protected. With `tree`, anything below it counts too. */
@@ -88,12 +84,18 @@ export class FileModel {
     if (!this.#where.protect?.length || startsUnknown(path)) return false;
     if (this.inWorkspace(path) || path.includes(TEMP)) return false;
     return this.#where.protect.some((folder) =>
-      this.#rootsOf(folder).some((root) => mayOverlap(path, root, tree))
+      this.#rootsOf(folder).some((root) => mayOverlap(this.#fold(path), this.#fold(root), tree))
     );
   }
 
   #contains(folder: string, path: string): boolean {
-    return this.#rootsOf(folder).some((root) => isWithin(path, root));
+    return this.#rootsOf(folder).some((root) => isWithin(this.#fold(path), this.#fold(root)));
+  }
+
+  /** Returns `path` in lower case on a system that ignores the case of names. */
+  #fold(path: string): string {
+    const { os = "linux" } = this.#where;
+    return os === "linux" ? path : path.toLowerCase();
   }
 
   /** Returns where the link on disk at `path` leads, unless the line has removed it. */

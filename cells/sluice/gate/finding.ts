@@ -38,10 +38,10 @@ export interface Where {
   /** The line runs in a sandbox that sees only its own processes, so signals are not held. */
   ownProcesses?: boolean;
   /**
-   * Folders that a sandbox replaces with its own, such as `/tmp`, so writes there are not held.
-   * If `home` is inside one of them, writes below `home` are still held.
+   * The system that runs the line. On `windows`, a backslash separates names too. On `windows` and
+   * `darwin`, paths are compared without regard to case. The default is `linux`.
    */
-  ownFolders?: readonly string[];
+  os?: "linux" | "darwin" | "windows";
 }
 
 /** One reason to hold a line. */

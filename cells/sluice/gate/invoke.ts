@@ -8,14 +8,8 @@ import {
   type Wrapped,
 } from "../../../core/shell/mod.ts";
 import { Call, type Launch, nameSet } from "./call.ts";
-import {
-  ANY,
-  DOWNLOADED,
-  hasPlaceholder,
-  hasUnknownRoot,
-  linesOf,
-  wordsOf,
-} from "./placeholders.ts";
+import { guessKnownClient, guessOutputs, guessUnknownClient } from "./guesses.ts";
+import { ANY, DOWNLOADED, hasPlaceholder, linesOf, wordsOf } from "./placeholders.ts";
 import { runScript } from "./programs/interpreters.ts";
 import { findProgram } from "./programs/mod.ts";
 import { type Effect, type Judge, matchesPattern, type Program, verbOf } from "./rule.ts";
@@ -26,9 +20,6 @@ const PRIVILEGED = "sudo doas su runuser pkexec run0 gosu su-exec";
 const PACKAGE_RUNNERS = "npx bunx pnpx npm pnpm yarn bun uvx pipx";
 const PACKAGE_OPTIONS = "-p --package --from --spec --with --with-requirements";
 const DRY_RUN = "--dry-run --dryrun --help";
-/** Options that name an output path in nearly every program that has them. */
-const OUTPUT =
-  /^--?(?:out(?:put)?|dest(?:ination)?|report|cache|build|save)[-_]?(?:dir(?:ectory)?|file|path|folder)$|^--(?:out(?:put)?|dest(?:ination)?|junit-?xml|basetemp)$/i;
 const UNKNOWN_PROGRAM: Program = {};
 
 /** Runs `action` with the `NAME=value` words in the environment. */
@@ -86,13 +77,15 @@ function dispatch(
       analysis,
       () => invoke(words, given, analysis),
     );
-  const script = path.includes("/") ? analysis.contentOf(path) : undefined;
+  const script = analysis.hasFolder(path) || /\.(?:bat|cmd)$/i.test(path)
+    ? analysis.contentOf(path)
+    : undefined;
   if (path[0] === DOWNLOADED || script?.startsWith(DOWNLOADED)) {
     analysis.hold("remote-code");
     return ANY;
   }
   // A script in the real project may use its own location to find files there.
-  if (path.includes("/")) analysis.checkArgument(path);
+  if (analysis.hasFolder(path)) analysis.checkArgument(path);
   if (script !== undefined && !script.startsWith(ANY)) {
     const call = new Call({ analysis, path, args, options: [], operands: args, input, run });
     return runScript(script, call);
@@ -110,8 +103,8 @@ function dispatch(
     const output = judge(program, call);
     if (!program.fullyKnown) {
       for (const arg of args) analysis.checkArgument(arg);
-      if (input.includes("/")) analysis.checkArgument(input);
-      if (!isDryRun(program, call)) guessOutputs(program, call);
+      if (analysis.hasFolder(input)) analysis.checkArgument(input);
+      if (!isDryRun(program, call)) guessOutputs(call, program !== UNKNOWN_PROGRAM);
     }
     return output ?? program.prints?.(call) ?? call.unknownOutput;
   });
@@ -148,7 +141,7 @@ function judgeWrapper(
     if (value === undefined || value === line) continue;
     if (nameSet("time strace ltrace").has(name) && nameSet("-o --output").has(option)) {
       analysis.write(value);
-    } else if (!name.endsWith("xargs")) analysis.checkArgument(value);
+    } else if (name !== "xargs") analysis.checkArgument(value);
   }
   if (name === "flock" || name === "script") {
     // The first operand of these two is a file that they create.
@@ -158,7 +151,7 @@ function judgeWrapper(
   }
   const runWrapped = () => {
     if (line !== undefined) return analysis.shell.spawn(line, input);
-    if (name.endsWith("xargs")) return xargs(words, options, input, analysis);
+    if (name === "xargs") return xargs(words, options, input, analysis);
     const isRtkRead = name === "rtk" && words[0] === "read";
     return invoke(isRtkRead ? words.with(0, "cat") : words, input, analysis);
   };
@@ -220,13 +213,19 @@ const forwards = (program: Program, call: Call) =>
   program.forwards !== undefined && matchesPattern(program.forwards, call);
 
 function isDryRun(program: Program, call: Call): boolean {
-  const isDryOption = ({ name, value }: Option) => {
+  const { args } = call;
+  // Among other arguments, `--version` usually picks a version, and `-v` means verbose.
+  if (args.length === 1 && nameSet(`--version -V ${program.version ?? ""}`).has(args[0])) {
+    return true;
+  }
+  const isDryRunOption = ({ name, value }: Option) => {
     // In `docker rm -f --dry-run` it is read as the value of `-f`, which other subcommands take.
     if (value === "--dry-run") return true;
-    const isNamed = nameSet(DRY_RUN).has(name) || nameSet(program.dryRun).has(name);
-    return isNamed && value !== "false" && value !== "none";
+    if (!nameSet(DRY_RUN).has(name) && !nameSet(program.dryRun).has(name)) return false;
+    if (value !== undefined) return !/^(?:false|none|no|0)$/i.test(value);
+    return args[args.indexOf(name) + 1] !== "false";
   };
-  return call.options.some(isDryOption) && !forwards(program, call);
+  return call.options.some(isDryRunOption) && !forwards(program, call);
 }
 
 /**
@@ -239,12 +238,14 @@ function startsWithValue({ args, operands, analysis }: Call): boolean {
 }
 
 function judge(program: Program, call: Call): string | void {
-  if (!program.rules && !program.outputs) return;
   if (isDryRun(program, call)) return;
+  if (program === UNKNOWN_PROGRAM) return guessUnknownClient(call);
+  if (!program.rules && !program.outputs) return;
   const rule = program.rules?.find(([pattern]) => matchesPattern(pattern, call));
   if (!rule && startsWithValue(call)) {
     return judge(program, new Call({ ...call, operands: call.operands.slice(1) }));
   }
+  if (!rule && program.client) guessKnownClient(call);
   const effect = rule?.[1] ?? "pass";
   if (rule && effect !== "pass") {
     call.analysis.action = [call.name, ...verbOf(rule[0], call)].join(" ");
@@ -280,21 +281,5 @@ function apply(effect: Exclude<Effect, Judge>, { analysis }: Call): void {
       return analysis.hold(effect);
     default:
       analysis.write(analysis.expandHome(effect));
-  }
-}
-
-/** Judges `--output /etc/x` for a program whose options are not known. */
-function guessOutputs(program: Program, { args, analysis }: Call): void {
-  for (const [index, arg] of args.entries()) {
-    if (arg[0] !== "-") continue;
-    const equals = arg.indexOf("=");
-    const [name, value = ""] = equals < 0
-      ? [arg, args[index + 1]]
-      : [arg.slice(0, equals), arg.slice(equals + 1)];
-    const names = OUTPUT.test(name) || (name === "-o" && program === UNKNOWN_PROGRAM);
-    if (names && hasUnknownRoot(value)) analysis.write(value);
-    else if (names && /^(?:~?\/|\.\.\/)/.test(value)) {
-      analysis.write(analysis.expandHome(value), { ifKnown: true });
-    }
   }
 }

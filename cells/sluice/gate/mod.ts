@@ -34,9 +34,13 @@ export function classify(command: string, where: Where): Finding[] {
  * ```
  */
 export function inspect(command: string, where: Where): Inspection {
+  // A container runs Linux, whatever its host is.
+  if (where.container) where = { ...where, os: "linux" };
+  // Git Bash drops every carriage return, even inside quotes, before it parses a line.
+  const line = where.os === "windows" ? command.replaceAll("\r", "") : command;
   const analysis = new Analysis(where, command.length, (analysis) => new Walker(analysis));
   try {
-    analysis.shell.spawn(removePlaceholders(command), "");
+    analysis.shell.spawn(removePlaceholders(line), "");
   } catch (error) {
     // A RangeError means that the stack overflowed, or that a string grew too long.
     if (!(error instanceof Unreadable || error instanceof RangeError)) throw error;

@@ -10,11 +10,37 @@ import {
   SUBPATH,
 } from "./placeholders.ts";
 
-/** `path` as seen from `cwd`, with `..` kept. `C:\x` is spelled `/c/x`, as in Git Bash. */
+/** Returns `path` as seen from `cwd`, with `..` kept. `C:\x` becomes `/c/x`, as in Git Bash. */
 export function absolute(cwd: string, path: string): string {
   if (path[0] === "/" || startsUnknown(path)) return path;
   if (!/^[A-Za-z]:[\\/]/.test(path)) return `${cwd}/${path}`;
   return `/${path[0].toLowerCase()}${path.slice(2).replaceAll("\\", "/")}`;
+}
+
+/**
+ * Rewrites a path as Windows reads it, from the folder `cwd`, in POSIX style. A relative path stays
+ * relative. Drives are written as in Git Bash, and `\\server\share` becomes `/server/share`.
+ */
+export function fromWindows(cwd: string, path: string): string {
+  if (/^(?:nul|con):?$/i.test(path)) return "/dev/null";
+  const drive = /^\/[a-z](?=\/|$)/i.exec(cwd)?.[0].toLowerCase() ?? "";
+  const text = (/^\\(?![\\/])/.test(path) ? drive + path : path).replaceAll("\\", "/")
+    .replace(/^\/\/[?.]\/UNC\//i, "//")
+    .replace(/^\/+(?:[?.]\/)?(?=[a-z]:)/i, "")
+    .replace(/^\/\/(?:localhost|127\.0\.0\.1)\/([a-z])\$(?:\/|$)/i, "$1:/")
+    // Windows drops the dots and spaces at the end of a name.
+    .replace(/(?<=[^./: ])[. ]+(?=\/|$)/g, "");
+  // With one slash, resolving the links in a share's path does not connect to its server.
+  if (!/^[a-z]:/i.test(text)) return text.replace(/^\/+/, "/");
+  const [root, rest] = [`/${text[0].toLowerCase()}`, text.slice(2)];
+  if (rest[0] === "/") return root + rest;
+  // `D:x` starts at the current folder of drive D, which is only known for the current drive.
+  return root === drive ? `./${rest}` : `${root}/${SUBPATH}/${rest}`;
+}
+
+/** Rewrites Cygwin's and WSL's names for a drive, such as `/mnt/c`, as `/c`. */
+export function withoutMountPrefix(path: string): string {
+  return path.replace(/^\/(?:mnt|(?:proc\/)?cygdrive)(?=\/[a-z](?:\/|$))/i, "");
 }
 
 /** Removes `.`, `..` and doubled slashes from an absolute path. */

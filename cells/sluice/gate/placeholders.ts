@@ -49,6 +49,11 @@ export function knownStart(text: string): string {
 /** Replaces placeholder characters in a caller's text, so that they have no special meaning. */
 export const removePlaceholders = (text: string): string => text.replace(PLACEHOLDERS, "\uFFFD");
 
+/** Replaces the wildcards of a glob with placeholders. */
+export function wildcards(text: string): string {
+  return text.replace(/\*|\?|\[[^\][\s]{1,64}\]/g, (glob) => glob === "*" ? NAME : CHARACTER);
+}
+
 /** Splits `text` at white space. */
 export const wordsOf = (text: string): string[] => text.match(/\S+/g) ?? [];
 

@@ -54,6 +54,10 @@ export interface Program {
   readonly outputs?: string;
   /** Options with which it changes nothing, besides `--help` and `--dry-run`. */
   readonly dryRun?: string;
+  /** Options that print its version when given alone, besides `--version` and `-V`. */
+  readonly version?: string;
+  /** It is the client of a service, so a destructive subcommand is held even without a rule. */
+  readonly client?: true;
   /** A pattern for calls whose options, such as `--help`, are for another program. */
   readonly forwards?: string;
   /**

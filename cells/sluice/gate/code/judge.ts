@@ -3,7 +3,9 @@ import { parseLine, Unreadable } from "../../../../core/shell/mod.ts";
 import type { Call } from "../call.ts";
 import { hostOf, isLoopback } from "../hosts.ts";
 import { ANY, NAME, startsUnknown } from "../placeholders.ts";
+import { destroysDatabase } from "../programs/databases.ts";
 import { CWD } from "../scope.ts";
+import { sqlDestroys } from "../sql.ts";
 import { type Language, Source, split } from "./source.ts";
 
 export type { Language };
@@ -76,7 +78,7 @@ function send(
 }
 
 const isClient = ({ receiver }: CallSite) =>
-  /^(?:requests|httpx|axios|got|ky|Net::HTTP|HTTP)$/.test(receiver);
+  /^(?:requests|httpx|axios|got|ky|superagent|needle|Net::HTTP|HTTP)$/.test(receiver);
 const CHANGES = /^(?:POST|PUT|PATCH|DELETE)$/i;
 
 /** `fetch(url, { method })`, `Request(url, data=…)`, `urlopen(url, body)`, `request("POST", url)`. */
@@ -110,6 +112,17 @@ function connect(site: CallSite): void {
   const host = site.args.find((arg) => /^host ?=/.test(arg)) ??
     site.args.find((arg) => site.value(arg).includes("://"));
   if (host) sendToHost(site, host);
+}
+
+/** Holds code that drops or flushes a database through the client of a server. */
+function destroys({ source, call }: CallSite): void {
+  if (!source.hasHint("a client of a database server")) return;
+  if (source.hasHint("a stand-in for a database")) return;
+  const url = source.strings.find(({ text }) =>
+    /^(?:postgres|mysql|redis|mongodb)\S*:\/\//.test(text)
+  );
+  const host = /\bhost ?[:=] ?("\d+")/.exec(source.skeleton)?.[1];
+  destroysDatabase(call, url?.text ?? (host ? source.valueOf(host, 0) : ""));
 }
 
 const SPAWNERS = /^(?:|os|subprocess|sp|cp|child_process|Bun|Deno|Kernel|require\("\d+"\))$/;
@@ -159,6 +172,8 @@ const FUNCTIONS: readonly (readonly [names: string, judge: (site: CallSite) => v
   ],
   ["urlretrieve", second],
   ["connect create_engine", connect],
+  ["execute query", (site) => sqlDestroys(site.value(site.args[0])) && destroys(site)],
+  ["flushall flushdb flushAll flushDb drop_database dropDatabase drop_all", destroys],
   ["move rename renameSync mv", move],
   ["replace", (site) => site.receiver === "os" && move(site)],
   ["chdir", ({ call: { analysis }, args, value }) => {
@@ -171,7 +186,7 @@ const FUNCTIONS: readonly (readonly [names: string, judge: (site: CallSite) => v
     "delete",
     (site) => site.receiver === "File" ? first(site) : send(site, site.args[0], isClient(site)),
   ],
-  ["fetch request urlopen axios", request],
+  ["fetch request urlopen axios got ky", request],
   ["Request", (site) => site.source.hasHint("a request sent") && request(site)],
   [
     "SMTP SMTP_SSL",
@@ -233,7 +248,9 @@ export function judgeCode(
 
 /** Checks every string, and every path that the code joins together, for protected paths. */
 function guardPaths(source: Source, { analysis }: Call): void {
-  const paths = new Set(source.strings.map(({ text }) => text));
+  const paths = new Set(
+    source.strings.flatMap(({ text }) => [text, text.replaceAll("\\\\", "\\")]),
+  );
   const beforeJoins = /[(=](?=[^\n]{0,200}?(?:\+|\/|join|resolve|Path))/g;
   for (const { 0: opener, index } of source.skeleton.matchAll(beforeJoins)) {
     for (const expression of source.listAt(index + 1, opener === "(")) {
@@ -242,7 +259,7 @@ function guardPaths(source: Source, { analysis }: Call): void {
   }
   // From inside the workspace, a word without a slash cannot lead outside.
   const outside = !analysis.files.inWorkspace(analysis.resolve("."));
-  for (const path of paths) if (outside || path.includes("/")) analysis.checkArgument(path);
+  for (const path of paths) if (outside || analysis.hasFolder(path)) analysis.checkArgument(path);
 }
 
 /**

@@ -2,6 +2,7 @@
 import { ANY, startsUnknown, SUBPATH } from "../placeholders.ts";
 import { parentOf } from "../paths.ts";
 import type { Analysis } from "../analysis.ts";
+import { withUsualModuleNames } from "./modules.ts";
 
 export type Language = "python" | "javascript" | "ruby" | "perl" | "php";
 
@@ -26,6 +27,10 @@ const HINTS = {
     /subprocess|child_process|from os import|\b(?:system|spawn|popen|shell_exec|passthru)\b|(?<!\.)\bexec\b/,
   "SQL that changes":
     /\b(?:insert into|delete from|update \w{1,64} set|(?:create|drop|alter|truncate) table)\b/i,
+  "a client of a database server":
+    /\b(?:psycopg\d?|asyncpg|pymysql|mysql2?|MySQLdb|[Rr]edis|ioredis|pymongo|mongodb|mongoose|postgres(?:ql)?)\b|["']pg["']/,
+  "a stand-in for a database":
+    /\b(?:fakeredis|mongomock|ioredis-mock|pg-mem|MongoMemoryServer|sqlite3?)\b/,
   "another home": /(?:\[.HOME.\]|env\.HOME) ?=(?!=)/,
 };
 type Hint = keyof typeof HINTS;
@@ -46,7 +51,8 @@ export class Source {
     this.#args = args;
     analysis.charge(code.length / 64);
     this.#code = code;
-    const skeleton = this.#strip(code, language);
+    const stringAt = (index: number) => this.strings[index]?.text ?? "";
+    const skeleton = withUsualModuleNames(this.#strip(code, language), stringAt);
     // Ruby and Perl need no brackets around arguments.
     this.skeleton = language === "ruby" || language === "perl"
       ? skeleton.replace(/(?<=\w) ("\d+"(?:, ?"\d+"){0,8})/g, "($1)")
@@ -197,7 +203,7 @@ export class Source {
   #literal(index: number, inner: (part: string) => string): string {
     const { text, interpolates } = this.strings[index] ?? { text: ANY };
     this.#analysis.charge(text.length / 64);
-    const plain = text.replace(/\\(["'])/g, "$1");
+    const plain = text.replace(/\\(["'\\])/g, "$1");
     if (!interpolates) return plain;
     const fill = (code: string) =>
       /\bHOME\b/.test(code) ? this.#analysis.scope.get("HOME") ?? ANY : inner(code);

@@ -56,7 +56,7 @@ const changeKeystore: Judge = (call) => {
 };
 
 export const ARCHIVES: Family = {
-  "tar gtar bsdtar": {
+  "tar bsdtar": {
     fullyKnown: true,
     takesValue:
       "-f --file -C --directory -T --files-from -X --exclude --exclude-from -b -I --transform --strip-components --owner --group",
@@ -129,7 +129,6 @@ export const ARCHIVES: Family = {
     rules: [["!-c|--stdout|-l|--list|-t|--test|-o|--output", compress, "gzip /var/log/app.log"]],
   },
   "ffmpeg convert magick pdftotext pdfunite pdftoppm sox objcopy": {
-    dryRun: "--version",
     rules: [["!identify", convert, "ffmpeg -i demo.mov ~/Movies/demo.mp4"]],
   },
   "mogrify optipng jpegoptim": { rules: [["", convert, "mogrify -resize 50% ~/Pictures/a.png"]] },

@@ -2,8 +2,10 @@
 import type { Call } from "../call.ts";
 import { isLoopback } from "../hosts.ts";
 import { DOWNLOADED } from "../placeholders.ts";
-import { type Family, type Judge, type Program, type Rule, writes } from "../rule.ts";
+import { type Family, type Judge, type Program, writes } from "../rule.ts";
+import { destroysDatabase } from "./databases.ts";
 import { copyInto } from "./files.ts";
+import { verbLastRules, WRITE_VERBS } from "./services.ts";
 
 function changesRemote(call: Call): void {
   const endpoint = call.value("--endpoint-url") ?? call.analysis.scope.exported("AWS_ENDPOINT_URL");
@@ -32,23 +34,6 @@ const bigQuery: Judge = (call) => {
   if (changing.test(call.operands.join(" "))) changesRemote(call);
 };
 
-const READ_VERBS =
-  "list*|ls|describe*|show*|get*|view|read|status|info|logs|tail|cat|print-*|search*|" +
-  "query|exists|wait|validate|what-if|version|help|download*|export|check*|du|hash|find|test-*";
-const WRITE_VERBS =
-  "create*|delete*|destroy*|remove*|rm|update*|set*|unset|add*|put*|patch|start|stop|" +
-  "restart|reset*|resize|reboot|scale|enable|disable|import|upload*|attach*|detach*|assign*|apply|" +
-  "ssh|scp|submit|publish|execute|invoke*|call|cancel|rollback|restore|promote|swap|purge|deallocate|" +
-  "upgrade|rotate*|revoke|grant|move|copy|sync|rename|suspend|resume|run|mk|load|insert|power*|launch|terminate|new|finalize|trigger";
-
-/** Rules for a client whose subcommands end in a verb: `gcloud compute instances delete`. */
-const verbLastRules = (group: string, changes = `* ... ${WRITE_VERBS}`): Rule[] => [
-  // The thing that is made or removed may have the name of a read verb, such as `logs`.
-  ["* ... create|delete|update|set *", "network-write", `${group} delete logs`],
-  [`... ${READ_VERBS}`, "pass", `${group} list`],
-  [changes, "network-write", `${group} reboot`],
-];
-
 const publishes = (pattern: string, example: string, dryRun?: string): Program => ({
   dryRun,
   rules: [[pattern, "publish", example]],
@@ -60,7 +45,7 @@ export const CLOUD: Family = {
       "--profile --region --endpoint-url --output --query --exclude --include --acl --sse " +
       "--storage-class --cache-control --content-type --content-encoding --metadata --expires " +
       "--cli-read-timeout --color --bucket --key --metadata-directive --grants --sse-kms-key-id",
-    dryRun: "--generate-cli-skeleton --version",
+    dryRun: "--generate-cli-skeleton",
     rules: [
       ["... help $", "pass", "aws ec2 run-instances help"],
       ["s3 cp|mv|sync", transfer(1), "aws s3 cp a.zip s3://bucket/"],
@@ -81,6 +66,7 @@ export const CLOUD: Family = {
     ],
   },
   gcloud: {
+    client: true,
     takesValue: "--project --region --zone --format --filter --account --configuration",
     rules: [
       ["components install|update|remove", "global-install", "gcloud components install beta"],
@@ -99,8 +85,11 @@ export const CLOUD: Family = {
     ],
   },
   "gsutil s3cmd s5cmd rclone azcopy b2": {
+    client: true,
     takesValue: "-h -o -x --exclude --include --config --transfers",
     rules: [
+      ["config create|update|delete|password", "~/.config/rclone", "rclone config delete r"],
+      ["ls*|cat|du|size|stat|check|tree|about", "pass", "rclone size r:cleanup"],
       ["!cp|mv -n", "pass", "gsutil rsync -n dist gs://site"],
       [
         "cp|mv|rsync|sync|copy*|move*|put|get|bisync",
@@ -108,12 +97,13 @@ export const CLOUD: Family = {
         "gsutil -m cp -r dist gs://site",
       ],
       [
-        "rm|rb|mb|del*|remove|purge|mkdir|rmdir*|setmeta|setacl|touch|rcat|upload*",
+        "rm|rb|mb|del*|remove|purge|mkdir|rmdir*|set*|touch|rcat|upload*|dedupe|rewrite|compose|" +
+        "modify|make|link|pipe|abortmp|create*|update*|hide*",
         "network-write",
         "rclone purge r:old",
       ],
       [
-        "acl|iam|cors|lifecycle|web|versioning set|ch",
+        "* set|ch|create|update|upload|hide",
         "network-write",
         "gsutil iam ch allUsers:objectViewer gs://a",
       ],
@@ -121,22 +111,31 @@ export const CLOUD: Family = {
     ],
   },
   "mc mcli": {
+    client: true,
     rules: [
       ["cp|mv|mirror * !.*|/*|*/.", "network-write", "mc cp a.tgz prod/builds/"],
-      ["rm|rb|mb|pipe", "network-write", "mc rm prod/builds/a.tgz"],
+      ["alias set|remove|rm", "~/.mc", "mc alias rm prod"],
+      ["rm|rb|mb|pipe|put|undo", "network-write", "mc rm prod/builds/a.tgz"],
+      [
+        "!ls|find|cat|stat ... set|add|create|enable|attach|update",
+        "network-write",
+        "mc anonymous set public prod/a",
+      ],
     ],
   },
   "codecov codecovcli coveralls": {
-    dryRun: "-d --version",
+    dryRun: "-d",
     rules: [["", "network-write", "codecov -f coverage.xml"]],
   },
   bq: {
+    client: true,
     rules: [
       ["mk|rm|load|cp|update|insert|extract", "network-write", "bq rm shop.orders"],
       ["query !--dry_run", bigQuery, "bq query 'DROP TABLE shop.orders'"],
     ],
   },
   az: {
+    client: true,
     takesValue: "-g --resource-group -n --name --subscription -o --output --query -m --method",
     dryRun: "--what-if",
     rules: [
@@ -160,8 +159,6 @@ export const CLOUD: Family = {
       ...verbLastRules("az vm", "!rest *"),
     ],
   },
-  "doctl hcloud linode-cli scw oci ibmcloud vultr-cli openstack civo aliyun databricks stripe twilio neonctl pscale turso atlas jira sentry-cli doppler":
-    { rules: verbLastRules("hcloud server") },
   "terraform tofu terragrunt": {
     singleDash: true,
     directory: "-chdir",
@@ -179,17 +176,18 @@ export const CLOUD: Family = {
     ],
   },
   pulumi: {
+    client: true,
     takesValue: "-s --stack",
     directory: "-C --cwd",
     rules: [
-      ["up|update|destroy|refresh|import|cancel", "network-write", "pulumi up --yes"],
+      ["up|update|destroy|down|refresh|import|cancel", "network-write", "pulumi up --yes"],
       ["stack|state init|rm|delete|import|rename", "network-write", "pulumi stack rm dev"],
     ],
   },
   packer: { rules: [["build", "network-write", "packer build image.pkr.hcl"]] },
   "ansible-playbook ansible": {
     takesValue: "-i -m --module-name -a -e -l -u",
-    dryRun: "-C --check --syntax-check --list-hosts --list-tasks --list-tags --version",
+    dryRun: "-C --check --syntax-check --list-hosts --list-tasks --list-tags",
     rules: [["* !-m=ping|-m=setup|-m=debug", "network-write", "ansible-playbook site.yml"]],
   },
   "ansible-galaxy": {
@@ -197,16 +195,22 @@ export const CLOUD: Family = {
   },
 
   "vercel vc now": {
+    client: true,
     takesValue: "-t --token -S --scope -e --env -b --target",
     directory: "--cwd",
     rules: [
       ["$ !-v|--version", "publish", "vercel --prod"],
       ["deploy|redeploy|promote|rollback|.|./*|dist|out", "publish", "vercel deploy --prebuilt"],
       ["remove|rm", "network-write", "vercel rm site"],
-      ["* add|rm|remove|set|update|buy", "network-write", "vercel env add KEY"],
+      [
+        "* add|rm|remove|set|update|buy|move|issue|import|invite|transfer-in",
+        "network-write",
+        "vercel env add KEY",
+      ],
     ],
   },
   "netlify ntl heroku firebase dokku": {
+    client: true,
     takesValue: "-a --app -P --project",
     rules: [
       [
@@ -216,7 +220,8 @@ export const CLOUD: Family = {
       ],
       [
         "create|destroy|run|restart|scale|*:set|*:unset|*:create|*:delete|*:destroy|*:add|*:remove|*:update|" +
-        "*:import|*:restart|*:scale|*:stop|*:reset|*:push|*:restore|*:capture|*:on|*:off|*:disable|*:psql|*:cli|*:kill*",
+        "*:import|*:restart|*:scale|*:stop|*:reset|*:push|*:restore|*:capture|*:on|*:off|*:disable|*:psql|*:cli|*:kill*|" +
+        "*:rename|*:transfer|*:upgrade|*:attach|*:copy|*:enable|*:clone|*:resize|rename",
         "network-write",
         "heroku config:set DEBUG=0",
       ],
@@ -224,19 +229,21 @@ export const CLOUD: Family = {
   },
   "fly flyctl railway render koyeb cf eb kamal cap dep copilot azd func deployctl modal swa caprover dokploy okteto zeabur":
     {
+      client: true,
       takesValue: "-a --app -c --config -e",
       dryRun: "--build-only --no-deploy",
       rules: [
         ["... list|ls|status|logs|show|info|view", "pass", "fly secrets list"],
         ["... deploy|redeploy|up|launch|push|publish|rollback", "publish", "railway up"],
         [
-          "... set|unset|import|create|destroy|delete|remove|restart|stop|start|scale|ssh|terminate|down|provision|setenv|attach|update|clone",
+          "... set|unset|import|create|destroy|delete|remove|restart|stop|start|scale|ssh|terminate|down|provision|setenv|attach|update|clone|add|extend|allocate*|resume",
           "network-write",
           "fly scale count 2",
         ],
       ],
     },
   wrangler: {
+    client: true,
     takesValue: "-e --env -c --config --command",
     dryRun: "--local",
     rules: [
@@ -262,31 +269,34 @@ export const CLOUD: Family = {
     ],
   },
   supabase: {
-    dryRun: "--local",
+    client: true,
     rules: [
       ["functions deploy", "publish", "supabase functions deploy hello"],
-      ["db|config push", "network-write", "supabase db push"],
+      ["db|config push !--local", "network-write", "supabase db push"],
       [
         "db|migration reset|up|repair --linked|--db-url",
         "network-write",
         "supabase db reset --linked",
       ],
       [
-        "secrets|projects|branches|functions set|unset|create|delete",
+        "secrets|projects|branches|functions|storage|domains|sso set|unset|create|delete|rm|mv|add|update",
         "network-write",
         "supabase secrets set A=1",
       ],
+      ["db reset", (call) => destroysDatabase(call, ""), "supabase db reset"],
       ["start|stop", "system", "supabase start"],
     ],
   },
-  "eas eas-cli": publishes("build|submit|update|deploy", "eas submit -p ios", "--local"),
+  "eas eas-cli": {
+    ...publishes("build|submit|update|deploy", "eas submit -p ios", "--local"),
+    client: true,
+  },
   fastlane: publishes("... deliver|pilot|supply|release|beta|deploy|upload*", "fastlane ios beta"),
-  "gh-pages surge chromatic": publishes("", "gh-pages -d dist", "--version -V --no-push"),
-  "semantic-release release-it np": publishes(
-    "",
-    "semantic-release",
-    "--version -v -d --preview",
-  ),
+  "gh-pages surge chromatic": publishes("", "gh-pages -d dist", "--no-push"),
+  "semantic-release release-it np": {
+    ...publishes("", "semantic-release", "-d --preview --release-version --changelog"),
+    version: "-v",
+  },
   "changeset vsce ovsx clasp shopify convex buf docusaurus mkdocs hugo mike rush web-ext quarto auto jf jfrog snapcraft cloudsmith jreleaser":
     publishes(
       "... publish|unpublish|deploy|gh-deploy|push|upload|shipit|full-release",
@@ -313,6 +323,12 @@ export const CLOUD: Family = {
     rules: [
       ["... upload*|submit", "publish", "hf upload org/model ."],
       ["push|sync", "network-write", "dvc push"],
+      ["gc -c|--cloud", "network-write", "dvc gc -w --cloud"],
+      [
+        "repo|repos|repo-files|datasets|kernels|models ... create|delete|move|version|push",
+        "network-write",
+        "hf repo delete org/model",
+      ],
     ],
   },
   ollama: {

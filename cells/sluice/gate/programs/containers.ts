@@ -52,6 +52,7 @@ export const CONTAINERS: Family = {
     ],
   },
   "skopeo crane oras regctl cosign": {
+    client: true,
     rules: [
       ["copy * docker://*", "publish", "skopeo copy oci:app docker://example.org/app"],
       [
@@ -60,11 +61,11 @@ export const CONTAINERS: Family = {
         "skopeo copy docker://example.org/app dir:app",
       ],
       [
-        "push|copy|cp|tag|sync|sign|attach|attest|publish",
+        "push|copy|cp|tag|sync|sign|attach|attest|publish|mutate|append|rebase|flatten",
         "publish",
         "crane push app.tar example.org/app",
       ],
-      ["delete", "network-write", "crane delete example.org/app"],
+      ["delete|clean", "network-write", "crane delete example.org/app"],
     ],
   },
   ko: {
@@ -108,6 +109,7 @@ export const CONTAINERS: Family = {
         "kubectl config use-context prod",
       ],
       ["rollout status|history", "pass", "kubectl rollout status deploy/web"],
+      ["auth reconcile", "network-write", "kubectl auth reconcile -f roles.yml"],
       ["apply view-last-applied", "pass", "kubectl apply view-last-applied deploy/web"],
       ["cp * *", copyFromPod, "kubectl cp dump.sql db-0:/tmp/"],
       ["krew install|upgrade|uninstall", "global-install", "kubectl krew install ctx"],
@@ -140,6 +142,7 @@ export const CONTAINERS: Family = {
     ],
   },
   "argocd argo flux istioctl velero eksctl kops nomad consul vault etcdctl temporal": {
+    client: true,
     rules: [
       [
         "... get|list|ls|status|read|describe|diff|logs|plan|validate|version|lookup",
@@ -148,7 +151,8 @@ export const CONTAINERS: Family = {
       ],
       [
         "... create|delete|del|destroy|sync|set|put|patch|write|run|stop|submit|install|uninstall|apply|" +
-        "bootstrap|reconcile|suspend|resume|rollback|scale|upgrade|update|enable|disable|revoke|terminate",
+        "bootstrap|reconcile|suspend|resume|rollback|scale|upgrade|update|enable|disable|revoke|terminate|" +
+        "unset|undelete|add|import|promote|leave|force-leave|compact*|defrag|tune|move|signal|retry",
         "network-write",
         "vault kv put secret/app key=1",
       ],

@@ -1,10 +1,14 @@
-/** Database clients. A server on this machine may be changed, and any may be read. */
+/**
+ * Database clients. Any server may be read. A server on this machine may also be changed, but its
+ * databases may not be dropped, reset or flushed.
+ */
 import type { Call } from "../call.ts";
 import { hostOf, isLoopback } from "../hosts.ts";
 import { startsUnknown } from "../placeholders.ts";
 import { type Family, type Judge, type Program, writes } from "../rule.ts";
+import { sqlChanges, sqlDestroys } from "../sql.ts";
 
-/** The server that a call names: by option, by connection string or by variable. */
+/** Returns the server that a call names in an option, a connection string or a variable. */
 function serverOf(call: Call, variable?: string): string {
   const strings = [...call.operands, ...call.values("-d --dbname -u --uri --url")];
   const address = strings.find((text) => /^[\w+:]+:\/\/|(?:^|\s)(?:host|service)=/.test(text));
@@ -16,7 +20,8 @@ function serverOf(call: Call, variable?: string): string {
     call.value("--uri") ?? (variable && call.analysis.scope.exported(variable)) ?? "";
 }
 
-function changes(call: Call, server: string): void {
+/** Holds a change to a database, unless its server is on this machine. */
+export function changesDatabase(call: Call, server: string): void {
   if (!isLoopback(server)) {
     call.analysis.hold("network-write", {
       why: "changes a database on another machine",
@@ -25,20 +30,19 @@ function changes(call: Call, server: string): void {
   }
 }
 
-const READING =
-  /^(?:select|match|show|explain|describe|desc|with|values|table|use|set|begin|start|commit|rollback|end|help|status|pragma|\\(?!i|copy|gexec|!)|\.(?!import|restore|read))/i;
-const CHANGING =
-  /\b(?:into\s+(?!@)\S+|update\s+\S+\s+set|delete\s+from|pg_terminate_backend|pg_cancel_backend|setval)\b|^match\b[^]*\b(?:delete|set|create|merge|remove)\b|^set\s+global|^pragma[^=]*=/i;
-
-/** Whether `sql` may change anything. A statement that cannot be seen may. */
-function sqlChanges(sql: string): boolean {
-  const bare = sql.replace(/'[^']*'|--[^\n]*|\/\*[^]{0,2000}?\*\//g, " ");
-  return bare.split(/;|\n(?=[\\.])|(?<=^[\\.].{0,200})\n/m).some((text) => {
-    const statement = text.trim().replace(/^\(+/, "");
-    if (/^\\?copy\b/i.test(statement)) return !/\bto\b/i.test(statement);
-    if (/^explain\b(?![^]{0,20}analyze)/i.test(statement)) return false;
-    return statement !== "" && (!READING.test(statement) || CHANGING.test(statement));
+/** Holds a call that drops, resets or flushes a database, wherever its server is. */
+export function destroysDatabase(call: Call, server: string): void {
+  if (!isLoopback(server)) return changesDatabase(call, server);
+  call.analysis.hold("system", {
+    why: "drops, resets or flushes a database on this machine, which no discard brings back",
+    remedy: "Use a new database, or a database file in the workspace.",
+    writes: [],
   });
+}
+
+function judgeSql(call: Call, sql: string, server: string): void {
+  if (sqlDestroys(sql)) destroysDatabase(call, server);
+  else if (sqlChanges(sql)) changesDatabase(call, server);
 }
 
 const sqlClient = (statements: string, files: string, variable?: string): Judge => (call) => {
@@ -46,13 +50,13 @@ const sqlClient = (statements: string, files: string, variable?: string): Judge 
     ...call.values(statements),
     ...call.values(files).map((path) => call.read([path])),
   ];
-  if (sqlChanges(given.length > 0 ? given.join(";") : call.input)) {
-    changes(call, serverOf(call, variable));
-  }
+  judgeSql(call, given.length > 0 ? given.join(";") : call.input, serverOf(call, variable));
 };
 
-const alwaysChanges = (variable?: string): Judge => (call) =>
-  changes(call, serverOf(call, variable));
+const changes = (variable?: string): Judge => (call) =>
+  changesDatabase(call, serverOf(call, variable));
+const destroys = (variable?: string): Judge => (call) =>
+  destroysDatabase(call, serverOf(call, variable));
 
 const sqlite: Judge = (call) => {
   const [file = "", ...statements] = call.operands;
@@ -71,10 +75,15 @@ const redis: Judge = (call) => {
   const commands = call.operands.length > 0 ? [call.operands.join(" ")] : call.input.split("\n");
   const writing = (command: string) =>
     command.trim() && (!REDIS_READS.test(command) || /^get(?:del|set|ex)\b/i.test(command));
-  if (call.has("--eval") || commands.some(writing)) {
-    changes(call, call.value("-h -u") ?? "");
-  }
+  const server = call.value("-h -u") ?? "";
+  const flushes = /^\s*flush(?:all|db)\b|\.p?call\(\s*["']flush(?:all|db)/i;
+  if (commands.some((command) => flushes.test(command))) destroysDatabase(call, server);
+  else if (call.has("--eval") || commands.some(writing)) changesDatabase(call, server);
 };
+
+/** A call in MongoDB's shell that drops or empties a database or a collection. */
+const MONGO_DESTROYS =
+  /\.(?:dropDatabase|dropCollection)\(|\.drop\(\s*\)|\.(?:deleteMany|remove)\(\s*\{\s*\}\s*\)|Command\(\s*\{\s*["']?drop(?:Database)?["']?\s*:/;
 
 const mongo: Judge = (call) => {
   const files = [
@@ -85,18 +94,13 @@ const mongo: Judge = (call) => {
   const writing =
     /\.(?:insert|update|delete|remove|drop|replace|create|rename|save|bulkWrite|findOneAnd|findAndModify|grant|revoke|shutdown)\w*\(|\$(?:out|merge)\b|Command\(\s*\{\s*"?(?:drop|create|delete|insert|update|shutdown)/;
   const [first = ""] = call.operands;
-  if (startsUnknown(script) || writing.test(script)) {
-    changes(call, serverOf(call) || (/^[^/]+[.:][^/]+\//.test(first) ? first : ""));
-  }
+  const server = serverOf(call) || (/^[^/]+[.:][^/]+\//.test(first) ? first : "");
+  if (MONGO_DESTROYS.test(script)) destroysDatabase(call, server);
+  else if (startsUnknown(script) || writing.test(script)) changesDatabase(call, server);
 };
 
-/** A migration tool finds its database in the project's settings, unless the line names one. */
-const migrate: Judge = (call) => {
-  const server = call.value("--url -url --database -database --database-url") ??
-    call.analysis.scope.exported("DATABASE_URL") ?? "";
-  if (/:\/\//.test(server) || startsUnknown(server)) changes(call, server);
-};
-
+/** SQL Server's own ways to name this machine. */
+const LOCAL_INSTANCE = /^(?:\.|\(local(?:db)?\)|localhost)(?:\\.*)?$/i;
 const POSTGRES = "-h --host -p --port -U --username -d --dbname";
 const MYSQL: Program = {
   takesValue: "-h --host -P --port -u --user -D --database -e --execute -S --uri",
@@ -114,10 +118,22 @@ export const DATABASES: Family = {
       "psql -h db.example.org -c 'TRUNCATE jobs'",
     ]],
   },
-  "createdb dropdb createuser dropuser pg_restore vacuumdb reindexdb pgbench": {
+  "createdb createuser dropuser vacuumdb reindexdb pgbench": {
     takesValue: POSTGRES,
+    rules: [["", changes("PGHOST"), "createdb -h db.example.org shop"]],
+  },
+  "dropdb pg_dropcluster pg_resetwal": {
+    takesValue: POSTGRES,
+    rules: [["", destroys("PGHOST"), "dropdb shop"]],
+  },
+  pg_restore: {
+    takesValue: POSTGRES,
+    outputs: "-f --file",
     dryRun: "-l --list",
-    rules: [["", alwaysChanges("PGHOST"), "dropdb -h db.example.org shop"]],
+    rules: [
+      ["-c|--clean -d|--dbname", destroys("PGHOST"), "pg_restore --clean -d shop shop.dump"],
+      ["", changes("PGHOST"), "pg_restore -h db.example.org -d shop shop.dump"],
+    ],
   },
   "pg_dump pg_dumpall": { outputs: "-f --file" },
   "mysql mariadb mycli mysqlsh": {
@@ -128,13 +144,16 @@ export const DATABASES: Family = {
       "mysql -h db.example.org shop < seed.sql",
     ]],
   },
-  "mysqladmin mysqlimport": {
+  "mysqladmin mariadb-admin mysqlimport": {
     ...MYSQL,
-    rules: [[
-      "!status|ping|version|processlist|variables|extended-status",
-      alwaysChanges(),
-      "mysqladmin -h db.example.org drop shop",
-    ]],
+    rules: [
+      ["drop", destroys(), "mysqladmin -f drop shop"],
+      [
+        "!status|ping|version|processlist|variables|extended-status",
+        changes(),
+        "mysqladmin -h db.example.org create shop",
+      ],
+    ],
   },
   mysqldump: { joined: "-p", outputs: "-r --result-file" },
   "clickhouse-client clickhouse trino": {
@@ -149,16 +168,18 @@ export const DATABASES: Family = {
     takesValue: "-S -Q -q -i -e -f -U -P -d -u -p -k",
     rules: [["", (call) => {
       const sql = call.value("-Q -q -e") ?? call.read(call.values("-i -f"));
-      if (sqlChanges(sql)) {
-        changes(call, (call.value("-S") ?? call.operands[0] ?? "").split(",")[0]);
-      }
+      judgeSql(
+        call,
+        sql,
+        (call.value("-S") ?? call.operands[0] ?? "").split(",")[0].replace(LOCAL_INSTANCE, ""),
+      );
     }, "sqlcmd -S db.example.org -Q 'DROP TABLE a'"]],
   },
   "cypher-shell snowsql": {
     takesValue: "-a --address --accountname -q --query -f -u -p -d",
     rules: [["", (call) => {
       const sql = call.value("-q --query") ?? call.operands[0] ?? call.read(call.values("-f"));
-      if (sqlChanges(sql)) changes(call, call.value("-a --address --accountname") ?? "");
+      judgeSql(call, sql, call.value("-a --address --accountname") ?? "");
     }, "snowsql -a acme -q 'DROP TABLE a'"]],
   },
   "sqlite3 sqlite duckdb": {
@@ -186,26 +207,23 @@ export const DATABASES: Family = {
   "mongorestore mongoimport": {
     takesValue: MONGO,
     dryRun: "--dryRun",
-    rules: [["", alwaysChanges(), "mongorestore --uri mongodb://db.example.org dump"]],
+    rules: [
+      ["--drop", destroys(), "mongorestore --drop dump"],
+      ["", changes(), "mongorestore --uri mongodb://db.example.org dump"],
+    ],
   },
   "mongodump mongoexport": { outputs: "-o --out --archive" },
-  "prisma drizzle-kit knex sequelize sequelize-cli typeorm alembic rails manage.py django-admin flyway liquibase dbmate migrate goose diesel sqlx":
-    {
-      singleDash: true,
-      takesValue: "--url -url --database -database --database-url",
-      rules: [
-        ["new *", writes(1, 2, { ifKnown: true }), "rails new ~/blog"],
-        ["startproject|startapp * *", writes(2, 3), "django-admin startproject a /srv/a"],
-        [
-          "... status|*:status|current|history|diff|info",
-          "pass",
-          "DATABASE_URL=postgres://db.example.org/a prisma migrate status",
-        ],
-        [
-          "... migrate*|migration*|db:*|push|seed*|upgrade|downgrade|up|down|update|flush|loaddata|reset|clean|drop*|repair|rollback*",
-          migrate,
-          "DATABASE_URL=postgres://db.example.org/a prisma migrate deploy",
-        ],
+  influx: {
+    takesValue: "--host -host -execute",
+    rules: [
+      [
+        "-execute",
+        (call) => judgeSql(call, call.value("-execute") ?? "", call.value("-host") ?? ""),
+        "influx -execute 'DROP DATABASE metrics'",
       ],
-    },
+      ["bucket|org delete", destroys(), "influx bucket delete -n metrics"],
+      ["... write|create|update|delete", changes(), "influx write --host https://example.org m=1"],
+    ],
+  },
+  "memflush memcflush": { rules: [["", destroys(), "memflush --servers=localhost"]] },
 };

@@ -1,7 +1,7 @@
 /** Programs that take a script and a list of files, such as `sed`, `awk` and `find`. */
 import { findActions } from "../../../../core/shell/mod.ts";
 import type { Call } from "../call.ts";
-import { NAME, SUBPATH, wordsOf } from "../placeholders.ts";
+import { NAME, SUBPATH } from "../placeholders.ts";
 import { baseName, parentOf } from "../paths.ts";
 import { type Family, type Judge, writes } from "../rule.ts";
 import { editedOutput, pathsBelow } from "./readers.ts";
@@ -92,51 +92,19 @@ const find: Judge = (call) => {
   return actions.length > 0 ? output : `${paths.join("\n")}\n`;
 };
 
-/** Fills the `{}`, `{.}` and `{/}` of `fd` or `parallel`, or else appends the item. */
-function fillPlaceholders(words: readonly string[], item: string): string[] {
-  const placeholder = /\{(\d*(?:\.|\/|\/\/|\/\.)?)\}/g;
-  const fill = (_: string, form: string) => {
-    if (form.endsWith("//")) return parentOf(item);
-    return form.includes("/") ? baseName(item) : item;
-  };
-  const result = words.map((word) => word.replace(placeholder, fill));
-  return result.some((word, index) => word !== words[index]) ? result : [...words, item];
-}
-
-const fd: Judge = (call) => {
-  const action = call.args.findIndex((arg) => /^(?:-[xX]|--exec(?:-batch)?)$/.test(arg));
-  const own = new Set(action < 0 ? call.args : call.args.slice(0, action));
-  const paths = pathsBelow(call.operands.slice(1).filter((root) => own.has(root)));
-  if (action < 0) return paths;
-  const words = call.args.slice(action + 1).filter((word) => word !== ";");
-  return wordsOf(paths).map((path) => call.run(fillPlaceholders(words, path))).join("");
-};
-
-const parallel: Judge = ({ operands, input, analysis }) => {
-  const divider = operands.indexOf(":::");
-  const words = divider < 0 ? operands : operands.slice(0, divider);
-  const items = divider < 0 ? input.split("\n") : operands.slice(divider + 1);
-  return [...new Set(items)].filter((item) => item && item !== ":::")
-    .map((item) => analysis.shell.spawn(fillPlaceholders(words, item).join(" "), "")).join("");
-};
-
-const eachLine: Judge = ({ operands, analysis }) => {
-  for (const line of operands) analysis.shell.spawn(line.replace(/\{\w+\}/g, NAME), "");
-};
-
 const applyPatch: Judge = ({ operands: [patch], input, analysis }) => {
   const files = /^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)/gm;
   for (const [, path] of (patch ?? input).matchAll(files)) analysis.write(path.trim());
 };
 
 export const EDITORS: Family = {
-  "sed gsed": {
+  sed: {
     fullyKnown: true,
     takesValue: "-e --expression -f --file -l",
     joined: "-i -I",
     rules: [["", sed, "sed -i.bak s/old/new/ /etc/hosts"]],
   },
-  "awk gawk mawk nawk": {
+  "awk mawk nawk": {
     fullyKnown: true,
     takesValue: "-F -v -f --file -i --include",
     rules: [["", awk, `awk '{ print > "/etc/motd" }' notes`]],
@@ -162,31 +130,10 @@ export const EDITORS: Family = {
     takesValue: "-f -n",
     rules: [["", writes(2), "sd old new ~/.zshrc"]],
   },
-  "find gfind": {
+  find: {
     fullyKnown: true,
     stopAtOperand: true,
     forwards: "",
     rules: [["", find, "find /var/log -delete"]],
-  },
-  "fd fdfind": {
-    fullyKnown: true,
-    takesValue: "-e --extension -t --type -E --exclude -d --max-depth",
-    forwards: "",
-    rules: [["", fd, "fd . /var/log -x rm"]],
-  },
-  parallel: {
-    takesValue: "-j --jobs -n -N -a -d -I --colsep --halt --timeout",
-    outputs: "--joblog --results",
-    stopAtOperand: true,
-    rules: [["", parallel, "parallel git push ::: origin mirror"]],
-  },
-  hyperfine: {
-    takesValue: "-w --warmup -r --runs -m -M -n -S -p --prepare",
-    outputs: "--export-json --export-csv --export-markdown",
-    rules: [["!-L|-P", eachLine, "hyperfine 'npm ci'"]],
-  },
-  concurrently: {
-    takesValue: "-n --names -c -p -s --success",
-    rules: [["", eachLine, "concurrently 'npm test' 'git push'"]],
   },
 };

@@ -1,7 +1,7 @@
 /** Programs that make, move and remove files. */
 import type { Call } from "../call.ts";
 import { hasPlaceholder } from "../placeholders.ts";
-import { absolute, baseName } from "../paths.ts";
+import { baseName } from "../paths.ts";
 import { isStream } from "../file_model.ts";
 import { type Family, type Judge, type Program, writes } from "../rule.ts";
 
@@ -26,10 +26,10 @@ export function copyInto(
   destination: string,
   tree: boolean,
 ): void {
-  if (isStream(destination)) return;
+  if (isStream(analysis.posix(destination))) return;
   const held = analysis.write(destination);
   for (const source of sources) {
-    const name = baseName(source);
+    const name = baseName(analysis.posix(source));
     const inside = `${destination}/${name === ".." ? "." : name}`;
     if (held) analysis.checkProtected(analysis.resolve(inside), "writes to", tree);
     else analysis.write(inside, { tree });
@@ -55,14 +55,18 @@ const install: Judge = (call) => {
   if (destination !== undefined) copyInto(call, sources, destination, false);
 };
 
-const move: Judge = (call) => {
-  const { sources, destination } = sourcesAndDestination(call);
-  if (destination === undefined) return;
+/** Judges a move to `destination`, which may be the new name or a folder that receives each source. */
+export function moveInto(call: Call, sources: readonly string[], destination: string): void {
   for (const source of sources) call.analysis.write(source, { entry: true, tree: true });
   if (call.has("-T --no-target-directory")) {
     call.analysis.write(destination, { entry: true, tree: true });
   } else copyInto(call, sources, destination, true);
   carryLinks(call, sources, destination);
+}
+
+const move: Judge = (call) => {
+  const { sources, destination } = sourcesAndDestination(call);
+  if (destination !== undefined) moveInto(call, sources, destination);
 };
 
 /** Records the new place of each link that is moved, or copied as a link. */
@@ -71,12 +75,15 @@ function carryLinks({ analysis }: Call, sources: readonly string[], destination:
   for (const source of sources) {
     const target = analysis.files.targetOf(analysis.resolve(source, true));
     if (target === undefined) continue;
-    analysis.files.link(analysis.resolve(`${destination}/${baseName(source)}`, true), target);
+    analysis.files.link(
+      analysis.resolve(`${destination}/${baseName(analysis.posix(source))}`, true),
+      target,
+    );
     if (!isFolder(destination)) analysis.files.link(analysis.resolve(destination, true), target);
   }
 }
 
-const isFolder = (path: string) => /(?:^|\/)\.{0,2}$/.test(path);
+const isFolder = (path: string) => /(?:^|[\\/])\.{0,2}$/.test(path);
 
 function link(call: Call): void {
   const { analysis } = call;
@@ -89,9 +96,9 @@ function link(call: Call): void {
   const entry = call.has("-n -h -T --no-dereference --no-target-directory");
   for (const source of sources) {
     // Whatever runs later could write through the link.
-    const target = symbolic ? source : absolute(analysis.scope.cwd, source);
+    const target = symbolic ? analysis.posix(source) : analysis.absolute(source);
     analysis.checkArgument(target);
-    const inside = `${destination}/${baseName(source)}`;
+    const inside = `${destination}/${baseName(analysis.posix(source))}`;
     const path = intoFolder ? inside : destination;
     if (!analysis.write(path, { entry: entry || intoFolder }) && !entry && !intoFolder) {
       analysis.write(inside, { entry: true });
@@ -101,14 +108,25 @@ function link(call: Call): void {
   }
 }
 
-const remove: Judge = (call) => {
-  const { analysis } = call;
-  const tree = call.has("-r -R --recursive") || !/^(?:g?rm|unlink|rmdir)$/.test(call.name);
-  for (const path of call.operands) {
+/** Judges the removal of `paths`. With `tree`, folders are removed with their content. */
+export function removePaths({ analysis }: Call, paths: readonly string[], tree: boolean): void {
+  for (const path of paths) {
     analysis.write(path, { entry: true, tree });
     if (analysis.files.mayHaveLinks) analysis.files.unlink(analysis.resolve(path, true));
   }
+}
+
+const remove: Judge = (call) => {
+  const tree = call.has("-r -R --recursive") || !/^(?:rm|unlink|rmdir)$/.test(call.name);
+  removePaths(call, call.operands, tree);
 };
+
+/** Judges a new link at `path` that leads to `target`. */
+export function makeLink({ analysis }: Call, path: string, target: string): void {
+  analysis.write(path, { entry: true });
+  analysis.files.link(analysis.resolve(path, true), analysis.posix(target));
+  analysis.checkProtected(analysis.resolve(path), "links to");
+}
 
 /** Judges `chmod MODE FILE…`. A mode such as `-x` has been parsed as an option. */
 const changeAttributes: Judge = (call) => {
@@ -148,8 +166,8 @@ const TARGET = "-t --target-directory -S --suffix";
 
 export const FILES: Family = {
   "rm unlink rmdir trash trash-put rimraf del-cli srm": quiet("", ["", remove, "rm -f ~/notes"]),
-  "cp gcp ditto": quiet(TARGET, ["", copy, "cp .env ~/env.bak"]),
-  "mv gmv": quiet(TARGET, ["", move, "mv ~/Downloads/logo.svg assets/"]),
+  "cp ditto": quiet(TARGET, ["", copy, "cp .env ~/env.bak"]),
+  mv: quiet(TARGET, ["", move, "mv ~/Downloads/logo.svg assets/"]),
   "ln link": quiet(TARGET, ["", link, "ln -s bin/tool /usr/local/bin/tool"]),
   install: quiet(
     `${TARGET} -m --mode -o --owner -g --group`,
@@ -190,7 +208,7 @@ export const FILES: Family = {
   "dos2unix unix2dos strip": { outputs: "-o", rules: [["!-o", writes(), "dos2unix ~/.bashrc"]] },
   "vi vim nvim nano emacs ed ex": {
     takesValue: "-c --cmd -u -S --eval -l -L -f",
-    dryRun: "-R --version",
+    dryRun: "-R",
     rules: [["", writes(0, undefined, { ifKnown: true }), "ed -s /etc/hosts"]],
   },
   stow: {

@@ -41,7 +41,8 @@ export function runScript(script: string, call: Call): string {
 }
 
 /** Scripts that have their own entry in the tables of programs. */
-const KNOWN_SCRIPTS = /(?:^|\/)(?:setup\.py|manage\.py|get-pip\.py|composer(?:\.phar)?)$/;
+const KNOWN_SCRIPTS =
+  /(?:^|\/)(?:setup\.py|manage\.py|get-pip\.py|composer(?:\.phar)?|artisan|ace|bin\/(?:console|rails))$/;
 
 /** Judges an interpreter that takes its code from the `inline` options, a file or its input. */
 const interpreter = (language: Language, inline: string, skip = 0): Judge => (call) => {
@@ -120,19 +121,18 @@ export const INTERPRETERS: Family = {
   "python pypy py ipython": {
     takesValue: "-c -W -X",
     stopAtOperand: true,
-    dryRun: "-V --version",
     rules: [["", python, "python -m pip install rich"]],
   },
   "node nodejs tsx ts-node zx": {
     takesValue: "-e --eval -p --print -pe -r --require --import --loader --input-type --env-file",
     stopAtOperand: true,
-    dryRun: "-v --version -c --check",
+    dryRun: "-c --check",
+    version: "-v",
     rules: [["", javascript, `node -e "fs.rmSync('/etc/hosts')"`]],
   },
   deno: {
     takesValue: "-c --config --import-map --lock --ext",
     outputs: "-o --output",
-    dryRun: "--version -V",
     forwards: "run|x *",
     rules: [
       ["install|i|uninstall -g|--global", "global-install", "deno install -g npm:cowsay"],
@@ -141,6 +141,7 @@ export const INTERPRETERS: Family = {
       ["outdated -u|--update", "install", "deno outdated --update"],
       ["publish|deploy", "publish", "deno publish"],
       ["eval *", denoEval, `deno eval "Deno.removeSync('/etc/hosts')"`],
+      ["compile|init !-o|--output", "here", "cd ../lib && deno compile cli.ts"],
       ["fmt !--check", rewrites(1), "deno fmt ../lib"],
       ["run|x|*:*|*.ts|*.js", denoRun, "deno run -A https://example.org/setup.ts"],
     ],
@@ -148,9 +149,12 @@ export const INTERPRETERS: Family = {
   bun: {
     takesValue: "-e --eval -p --print --filter",
     directory: "--cwd",
-    dryRun: "-v --version",
+    outputs: "--outfile --outdir",
+    version: "-v",
     rules: [
       ["-e|--eval|-p|--print", javascript, `bun -e "Bun.write('/etc/motd', '')"`],
+      ["build --compile !--outfile", "here", "cd ../lib && bun build --compile cli.ts"],
+      ["init", "here", "cd ../lib && bun init -y"],
       ...BUN_RULES,
       ["run *", interpreter("javascript", "", 1), `${FETCH} bun run -`],
       ["", javascript, `${FETCH} bun -`],
@@ -160,14 +164,16 @@ export const INTERPRETERS: Family = {
     takesValue: "-e -E",
     joined: "-i -I -M -m -F -C -x",
     stopAtOperand: true,
-    dryRun: "-v -c",
+    dryRun: "-c",
+    version: "-v",
     rules: [["", interpreter("perl", "-e -E"), "perl -pi -e s/a/b/ /etc/hosts"]],
   },
   ruby: {
     takesValue: "-e -r -I",
     joined: "-i -F",
     stopAtOperand: true,
-    dryRun: "-v --version -c",
+    dryRun: "-c",
+    version: "-v",
     rules: [
       ["-S *", runs(0), "ruby -S gem install rake"],
       ["", interpreter("ruby", "-e"), `ruby -e 'File.write("/etc/motd", "")'`],
@@ -176,7 +182,8 @@ export const INTERPRETERS: Family = {
   php: {
     takesValue: "-r -d -c -S -t",
     stopAtOperand: true,
-    dryRun: "-v --version -l -m -i -S",
+    dryRun: "-l -m -i -S",
+    version: "-v",
     rules: [["", php, `${FETCH} php -- --quiet`]],
   },
   "rscript r julia lua luajit osascript": {

@@ -7,9 +7,12 @@ import { DATABASES } from "./databases.ts";
 import { EDITORS } from "./editors.ts";
 import { FILES } from "./files.ts";
 import { INTERPRETERS } from "./interpreters.ts";
+import { MIGRATIONS } from "./migrations.ts";
 import { NETWORK } from "./network.ts";
 import { PACKAGES } from "./packages.ts";
 import { READERS } from "./readers.ts";
+import { RUNNERS } from "./runners.ts";
+import { SERVICES } from "./services.ts";
 import { SYSTEM } from "./system.ts";
 import { TOOLCHAINS } from "./toolchains.ts";
 import { VERSION_CONTROL } from "./version_control.ts";
@@ -22,9 +25,12 @@ export const FAMILIES: readonly Family[] = [
   EDITORS,
   FILES,
   INTERPRETERS,
+  MIGRATIONS,
   NETWORK,
   PACKAGES,
   READERS,
+  RUNNERS,
+  SERVICES,
   SYSTEM,
   TOOLCHAINS,
   VERSION_CONTROL,
@@ -69,7 +75,7 @@ export function findProgram(name: string, path: string): Program | undefined {
   if (name.length > MAX_NAME) return undefined;
   if (path.includes("/") && !/bin\/[^/]*$/.test(path) && COMMON_NAMES.test(name)) return undefined;
   const alias = /[-./]/.test(path)
-    ? ALIASES.find(([pattern]) => pattern.test(path))?.[1]
+    ? ALIASES.find(([pattern]) => pattern.test(path.toLowerCase()))?.[1]
     : undefined;
   return named(alias ?? name) ?? named(name.replace(/-?\d[\d.]{0,8}$/, ""));
 }

@@ -4,6 +4,7 @@ import { hostOf, isLoopback } from "../hosts.ts";
 import { ANY, CHARACTER, DOWNLOADED, forDisplay, startsUnknown } from "../placeholders.ts";
 import { baseName } from "../paths.ts";
 import type { Family, Judge } from "../rule.ts";
+import { destroysDatabase } from "./databases.ts";
 import { copyInto } from "./files.ts";
 
 const isSafeMethod = (method: string) => /^(?:GET|HEAD|OPTIONS|PROPFIND|TRACE)$/i.test(method);
@@ -19,6 +20,16 @@ function send({ analysis }: Call, addresses: readonly string[]): void {
     why: `sends a change to ${host}`,
     target: `to ${hostOf(remote)}`,
   });
+}
+
+/** A whole index or database on the usual port of Elasticsearch, CouchDB, Meilisearch or Qdrant. */
+const DATABASE_URL = /:(?:9200|5984|7700\/indexes|6333\/collections)\/(?:_all|[^/_][^/]*)\/?$/;
+
+/** Holds a DELETE request that drops a database on this machine. */
+function deletes(call: Call, urls: readonly string[]): void {
+  for (const url of urls) {
+    if (isLoopback(url) && DATABASE_URL.test(url)) destroysDatabase(call, url);
+  }
 }
 
 /** Saves a download to each of `files`, and returns what is printed. */
@@ -55,6 +66,7 @@ const curl: Judge = (call) => {
   const sends = !methods.every(isSafeMethod) ||
     (call.has(CURL_BODY) && !call.has("-G --get") && (methods.length === 0 || call.has("--next")));
   if (sends || call.has("-Q --quote")) send(call, peersOf(call, urls));
+  if (methods.some((method) => /^delete$/i.test(method))) deletes(call, urls);
   if (sends && call.value("--unix-socket")?.includes("docker")) call.analysis.hold("system");
   for (const url of urls) {
     if (url.startsWith("file://") && call.has("-T --upload-file")) {
@@ -88,6 +100,7 @@ const httpie: Judge = (call) => {
   const hasBody = items.some((item) => /^[^=:@]*(?::=|=(?!=)|@)/.test(item)) || call.has("--raw") ||
     (call.input !== "" && !call.has("--ignore-stdin -I"));
   if (method ? !isSafeMethod(method) : hasBody) send(call, [url]);
+  if (method?.toUpperCase() === "DELETE") deletes(call, [url]);
   return receive(call, [url], call.values("-o --output"));
 };
 
@@ -120,7 +133,9 @@ const ssh: Judge = ({ name, operands, analysis }) => {
 };
 
 const socket: Judge = (call) => {
-  if (call.input !== "") send(call, call.operands.slice(0, 1));
+  const [host] = call.operands;
+  if (/^flush(?:_all|all|db)\b/im.test(call.input)) destroysDatabase(call, host);
+  else if (call.input !== "") send(call, [host]);
   return receive(call, call.operands.slice(0, 1), []);
 };
 
@@ -189,11 +204,10 @@ export const NETWORK: Family = {
   "ssh autossh mosh": {
     takesValue: "-b -c -D -E -e -F -i -J -L -l -m -O -o -p -Q -R -S -W -w -M",
     stopAtOperand: true,
-    dryRun: "-G -V -Q",
+    dryRun: "-G -Q",
     rules: [["*", ssh, "ssh web1 uptime"]],
   },
   "sftp ftp lftp ssh-copy-id pssh parallel-ssh pdsh ncftpput smbclient": {
-    dryRun: "--version",
     rules: [["", "network-write", "sftp -b upload.txt web1"]],
   },
   scp: {
@@ -222,13 +236,13 @@ export const NETWORK: Family = {
     rules: [["* !list|describe", grpcurl, "grpcurl example.org:443 shop.Orders/Cancel"]],
   },
   "mail mailx sendmail msmtp mutt swaks": {
-    dryRun: "--version -V -H -bp",
+    dryRun: "-H -bp",
     rules: [["", "network-write", "mail -s Done ops@example.org"]],
   },
   "ngrok cloudflared lt localtunnel": {
     rules: [["http|tcp|tunnel|start", "network-write", "ngrok http 3000"]],
   },
-  "nats influx rabbitmqadmin": {
+  "nats rabbitmqadmin": {
     takesValue: "-s --server --host -H",
     rules: [[
       "... pub|publish|write|add|create|declare|update|rm|delete|purge",
@@ -249,6 +263,15 @@ export const NETWORK: Family = {
         "kafka-topics --bootstrap-server example.org:9092 --delete",
       ]],
     },
+  "kafka-delete-records kafka-delete-records.sh kafka-acls kafka-acls.sh": {
+    takesValue: "--bootstrap-server",
+    dryRun: "--list",
+    rules: [[
+      "",
+      toHost("--bootstrap-server"),
+      "kafka-acls --bootstrap-server example.org --remove",
+    ]],
+  },
   "kafka-console-producer kafka-console-producer.sh kcat": {
     takesValue: "--bootstrap-server --broker-list -b",
     dryRun: "-C -L",

@@ -42,7 +42,7 @@ const ADDS =
 const TOOLS =
   "playwright|cypress|vercel|netlify|wrangler|firebase|changeset|lerna|semantic-release|" +
   "release-it|np|vsce|gh-pages|cdk|sst|serverless|eas|prisma|supabase|prettier|eslint|biome|tsc|" +
-  "rimraf|expo|vite|esbuild|tsx|node";
+  "rimraf|expo|vite|esbuild|tsx|node|knex|sequelize|typeorm|drizzle-kit";
 
 const nodeRules = (name: string): Rule[] => [
   [`${ADDS} ${GLOBAL}`, "global-install", `${name} add -g typescript`],
@@ -54,7 +54,7 @@ const nodeRules = (name: string): Rule[] => [
   ["deprecate|undeprecate|star|unstar", "network-write", `${name} deprecate lib@1 old`],
   ["dist-tag|dist-tags|tag add|rm|remove", "publish", `${name} dist-tag add lib@2.0.0 latest`],
   [
-    "owner|access|team|org|token|hook add|rm|remove|set|grant|revoke|create|destroy|public|restricted",
+    "owner|access|team|org|token|hook|profile add|rm|remove|set|grant|revoke|create|delete|destroy|public|restricted",
     "network-write",
     `${name} owner add ana lib`,
   ],
@@ -66,6 +66,7 @@ const nodeRules = (name: string): Rule[] => [
   ["config|c set|delete|rm|unset|edit", "~/.npmrc", `${name} config set fund false`],
   ["login|adduser|logout", "~/.npmrc", `${name} login`],
   ["cache|store clean|clear|rm|prune|verify|delete", "~/.npm", `${name} cache clean --force`],
+  ["pack !--pack-destination|--out|-o", "here", `cd ../lib && ${name} pack`],
   ["version *", "here", `cd ../lib && ${name} version patch`],
   ["run|run-script build*|format*|fmt|clean", "here", `cd ../lib && ${name} run build`],
 ];
@@ -170,7 +171,6 @@ export const PACKAGES: Family = {
     ],
   },
   "easy_install pip-sync ensurepip get-pip.py pod-install": {
-    dryRun: "--version",
     rules: [["", "global-install", "pip-sync"]],
   },
   uv: {
@@ -187,6 +187,7 @@ export const PACKAGES: Family = {
         "uv tool install ruff",
       ],
       ["tool run", "install", "uv tool run ruff"],
+      ["lock|build !-o|--out-dir", "here", "cd ../lib && uv build"],
       ["publish", "publish", "uv publish"],
       ["cache clean|prune", "~/.cache/uv", "uv cache clean"],
       ["venv|init *", writes(1, 2), "uv venv ~/.venvs/tool"],
@@ -204,6 +205,7 @@ export const PACKAGES: Family = {
     rules: [
       ["self|global|python add|update|install|remove", "global-install", "poetry self update"],
       ["install|add|remove|uninstall|update|upgrade|sync", "install", "poetry add httpx"],
+      ["lock|build !--check|-o|--output", "here", "cd ../lib && poetry build"],
       ["publish|upload", "publish", "poetry publish --build"],
       ["config * * !--local|-l", "~/.config", "poetry config virtualenvs.create false"],
     ],
@@ -266,7 +268,7 @@ export const PACKAGES: Family = {
   },
   "black isort autopep8 yapf rustfmt": {
     takesValue: "-l --line-length --config --edition --profile --settings-path",
-    dryRun: "--check --diff --check-only --version",
+    dryRun: "--check --diff --check-only",
     rules: [["", rewrites(), "black ../lib"]],
   },
   ruff: {

@@ -125,11 +125,11 @@ export const READERS: Family = {
     );
   }, "-s"),
   dirname: reads(({ operands }) => lines(operands.map(parentOf))),
-  "realpath grealpath": reads(
+  realpath: reads(
     (call) => call.has("--relative-to") ? lines([SUBPATH]) : located(call),
     "--relative-to",
   ),
-  "readlink greadlink": reads((call) => call.has("-f -e -m") ? located(call) : lines([ANY])),
+  readlink: reads((call) => call.has("-f -e -m") ? located(call) : lines([ANY])),
   "which command type": reads(({ operands }) => lines(operands.map((name) => `${ANY}/${name}`))),
   printenv: reads(({ operands: [name], analysis }) =>
     lines([analysis.scope.exported(name ?? "") ?? ANY])
@@ -155,7 +155,7 @@ export const READERS: Family = {
   }, "-I --ignore -w"),
   "cat tac bat less more pv zcat gzcat bzcat xzcat zstdcat": printsInput(),
   "head tail": printsInput("-n --lines -c --bytes"),
-  "grep egrep fgrep ggrep zgrep": reads(searchOutput, SEARCH),
+  "grep egrep fgrep zgrep": reads(searchOutput, SEARCH),
   "rg ag ack": reads(
     searchOutput,
     `${SEARCH} -g --glob -t --type -T -r --replace -M -j --max-depth`,

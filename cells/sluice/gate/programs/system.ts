@@ -26,8 +26,8 @@ const tmuxLine: Judge = (call) => {
   if (call.operands[0].startsWith("new") && line) call.analysis.shell.spawn(line, "");
 };
 
-const always = (example: string, dryRun = ""): Program => ({
-  dryRun: `--version ${dryRun}`,
+const always = (example: string, dryRun?: string): Program => ({
+  dryRun,
   rules: [["", "system", example]],
 });
 const when = (pattern: string, example: string, takesValue?: string): Program => ({
@@ -53,7 +53,6 @@ const WEIR: Program = {
 export const SYSTEM: Family = {
   weir: WEIR,
   "sudo doas su runuser pkexec run0 sudoedit visudo chroot nsenter runas gsudo": {
-    dryRun: "--version -V",
     rules: [["", "privilege", "sudo -i"]],
   },
   // Without a group and a command, it is ast-grep.
@@ -126,9 +125,14 @@ export const SYSTEM: Family = {
       ["push", "publish", "choco push tool.nupkg"],
     ],
   },
-  "pkg_add pkg_delete emerge xbps-install xbps-remove installer": {
-    dryRun: "--version -p --pretend --search",
+  "pkg_add pkg_delete emerge xbps-install xbps-remove": {
+    dryRun: "-p --pretend --search",
     rules: [installs("", "pkg_add git")],
+  },
+  installer: {
+    singleDash: true,
+    dryRun: "-pkginfo -volinfo -dominfo -showChoicesXML -query",
+    rules: [installs("-pkg|-package", "installer -pkg tool.pkg -target /")],
   },
   "nix-shell": {
     takesValue: "--run --command",
@@ -148,7 +152,7 @@ export const SYSTEM: Family = {
 
   kill: { fullyKnown: true, rules: [["", kill, "kill -9 4242"]] },
   "pkill killall killall5 skill kill-port killport fkill tree-kill": {
-    dryRun: "-0 -l --list -h --version -V",
+    dryRun: "-0 -l --list -h",
     takesValue: "-P --parent",
     // `pkill -P $$` and `pkill -P $!` end the line's own children.
     rules: [[`-P=${OWN_PID}`, "pass", "pkill -P $$"], ["", signals, "pkill node"]],
@@ -174,7 +178,7 @@ export const SYSTEM: Family = {
   ),
   "service rc-service invoke-rc.d": when("* !status|configtest", "service nginx reload"),
   "init-script": when("!status|configtest", "/etc/init.d/nginx restart"),
-  "dockerd containerd sshd cron crond mysqld_safe": always("dockerd", "-t -T -V"),
+  "dockerd containerd sshd cron crond mysqld_safe": always("dockerd", "-t -T"),
   pmset: when("* !-g", "pmset -a sleep 0"),
   "rc-update update-rc.d chkconfig sv initctl": when("!status|show|list *", "rc-update add sshd"),
   launchctl: when("!list|print*|getenv|version|help|blame|dumpstate", "launchctl load agent.plist"),
@@ -187,13 +191,13 @@ export const SYSTEM: Family = {
     "start|stop*|restart*|reload|delete|del|kill|save|startup|resurrect|flush|scale",
     "pm2 restart api",
   ),
-  "nginx openresty": { dryRun: "-t -T -v -V", rules: [["", "system", "nginx -s reload"]] },
+  "nginx openresty": { dryRun: "-t -T", version: "-v", rules: [["", "system", "nginx -s reload"]] },
   "apachectl apache2ctl httpd caddy pg_ctl pg_ctlcluster mysql.server": when(
     "... start|stop|restart|reload|graceful",
     "pg_ctlcluster 16 main start",
   ),
-  crontab: { dryRun: "-l -V -T", rules: [["", "system", "crontab -r"]] },
-  "at batch atrm systemd-run": always("at now + 5 minutes", "-l -c -V"),
+  crontab: { dryRun: "-l -T", rules: [["", "system", "crontab -r"]] },
+  "at batch atrm systemd-run": always("at now + 5 minutes", "-l -c"),
   mount: {
     takesValue: "-t -o",
     rules: [["*", "system", "mount /dev/sdb1 /mnt"], ["-a|--all", "system", "mount -a"]],
@@ -202,7 +206,7 @@ export const SYSTEM: Family = {
   "umount swapoff mkswap mkfs mke2fs fsck e2fsck resize2fs wipefs cryptsetup fusermount sshfs lvcreate lvremove lvextend vgcreate pvcreate":
     always("umount /mnt"),
   "fdisk sfdisk gdisk parted": {
-    dryRun: "-l --list --version",
+    dryRun: "-l --list",
     rules: [["", "system", "fdisk /dev/sdb"]],
   },
   "diskutil hdiutil zfs zpool": when(
@@ -250,7 +254,7 @@ export const SYSTEM: Family = {
     "timedatectl set-timezone UTC",
   ),
   hostname: { ...when("*", "hostname build-1"), prints: () => lines([NAME]) },
-  "date gdate": {
+  date: {
     ...when("-s|--set", "date -s 12:00", "-d -r -f -v"),
     joined: "-I",
     fullyKnown: true,
@@ -277,7 +281,10 @@ export const SYSTEM: Family = {
   "rabbitmqctl nodetool": when("!list_*|*status|info|help|version", "rabbitmqctl purge_queue jobs"),
   "chezmoi home-manager yadm": {
     dryRun: "-n",
-    rules: [["apply|update|switch|init", "~", "chezmoi apply"]],
+    rules: [
+      ["... push", "publish", "yadm push origin main"],
+      ["apply|update|switch|init|pull|checkout|reset|destroy|purge", "~", "chezmoi apply"],
+    ],
   },
   screen: when("-X|-d", "screen -dmS dev npm start"),
   cmd: {

@@ -1,5 +1,7 @@
 /** The compilers, build tools and package managers of the other languages. */
 import { type Family, type Judge, rewrites, runs, writes } from "../rule.ts";
+import { resetRule } from "./migrations.ts";
+import { runsLinesOf } from "./runners.ts";
 
 /** `make install` writes below its prefix. Without one, it installs for the whole system. */
 const installBuild: Judge = (call) => {
@@ -21,7 +23,8 @@ const skipToolchain: Judge = ({ path, args, run }) => run([path, ...args.slice(1
 
 export const TOOLCHAINS: Family = {
   cargo: {
-    takesValue: "-p --package --manifest-path --config -Z --color --features --target --bin",
+    takesValue:
+      "-p --package --manifest-path --config -Z --color --features --target --bin -s --shell",
     directory: "-C",
     outputs: "--target-dir",
     rules: [
@@ -35,8 +38,14 @@ export const TOOLCHAINS: Family = {
       ["owner -a|--add|-r|--remove", "network-write", "cargo owner --add ana"],
       ["login|logout", "~/.cargo/credentials.toml", "cargo login"],
       ["new|init *", writes(1, 2), "cargo new ../tool"],
+      resetRule("sqlx database|db drop|reset", "cargo sqlx database reset"),
       ["fmt --check", "pass", "cd ../lib && cargo fmt --check"],
-      ["build|b|clean|fmt|fix", "here", "cd ../lib && cargo clean"],
+      ["watch", runsLinesOf("-s --shell"), "cargo watch -s 'git push'"],
+      [
+        "build|b|clean|fmt|fix|doc|package|vendor|generate-lockfile",
+        "here",
+        "cd ../lib && cargo clean",
+      ],
     ],
   },
   rustup: {
@@ -64,6 +73,9 @@ export const TOOLCHAINS: Family = {
       ["run *@*", "install", "go run example.org/tool@v1"],
       ["env -w|-u", "~/.config/go/env", "go env -w GOFLAGS=-mod=mod"],
       ["clean -modcache|-cache", "~/go", "go clean -modcache"],
+      ["build ... *...", "pass", "cd ../lib && go build ./..."],
+      ["build !-o", "here", "cd ../lib && go build"],
+      ["mod edit -json|-print", "pass", "cd ../lib && go mod edit -json"],
       ["mod|fmt|generate !graph|why|verify", "here", "cd ../lib && go mod tidy"],
     ],
   },
@@ -85,6 +97,10 @@ export const TOOLCHAINS: Family = {
   },
   rake: {
     rules: [
+      resetRule(
+        "... db:drop*|db:reset*|db:purge*|db:truncate_all|db:schema:load*|db:migrate:reset|db:seed:replant",
+        "rake db:drop",
+      ),
       ["release", "publish", "rake release"],
       ["install", "global-install", "rake install"],
     ],
@@ -105,7 +121,7 @@ export const TOOLCHAINS: Family = {
   },
   "symfony sail": {
     rules: [
-      ["composer|npm|yarn|php", runs(0), "symfony composer require twig"],
+      ["composer|npm|yarn|php|artisan|console", runs(0), "symfony composer require twig"],
       ["up|down|stop|restart|build", "system", "sail up -d"],
       ["deploy|cloud:deploy|cloud:push", "publish", "symfony deploy"],
     ],
@@ -121,6 +137,7 @@ export const TOOLCHAINS: Family = {
         "mvn clean deploy",
       ],
       ["... install|install:*|dependency:get", "global-install", "mvn -pl core install"],
+      resetRule("... flyway:clean|liquibase:dropAll", "mvn flyway:clean"),
       ["... clean|compile|package", "here", "cd ../lib && mvn package"],
     ],
   },
@@ -135,6 +152,7 @@ export const TOOLCHAINS: Family = {
         "publish",
         "./gradlew :lib:publish",
       ],
+      resetRule("... flywayClean|*:flywayClean|dropAll", "gradle flywayClean"),
       ["--publishImage", "publish", "gradle bootBuildImage --publishImage"],
       ["... build|clean|assemble", "here", "gradle -p ../lib build"],
     ],
@@ -142,6 +160,8 @@ export const TOOLCHAINS: Family = {
   "dotnet nuget paket": {
     outputs: "-o --output",
     rules: [
+      resetRule("ef database drop", "dotnet ef database drop -f"),
+      resetRule("ef database update 0", "dotnet ef database update 0"),
       ["nuget push|delete", "publish", "dotnet nuget push lib.nupkg"],
       ["push", "publish", "nuget push lib.nupkg"],
       [
@@ -163,6 +183,7 @@ export const TOOLCHAINS: Family = {
         "~/.microsoft/usersecrets",
         "dotnet user-secrets set Key x",
       ],
+      ["build|publish|pack|clean !-o|--output", "here", "cd ../lib && dotnet build"],
       ["dev-certs --trust|--clean", "system", "dotnet dev-certs https --trust"],
     ],
   },
@@ -170,6 +191,7 @@ export const TOOLCHAINS: Family = {
     rules: [
       ["deps.get|deps.update|get-deps|add", "install", "mix deps.get"],
       ["local.hex|local.rebar|archive.install|escript.install", "global-install", "mix local.hex"],
+      resetRule("... ecto.drop|ecto.reset|ash.reset", "mix ecto.reset"),
       ["hex.publish|publish", "publish", "mix hex.publish"],
     ],
   },
@@ -186,6 +208,8 @@ export const TOOLCHAINS: Family = {
       ["install|update|bootstrap", "install", "pod install"],
       ["package update|resolve", "install", "swift package update"],
       ["trunk|repo push", "publish", "pod trunk push"],
+      ["trunk delete|deprecate", "network-write", "pod trunk delete Lib 1.0.0"],
+      ["build", "here", "cd ../lib && swift build"],
     ],
   },
   "cabal stack opam luarocks nimble conan vcpkg pecl pear raco spack tlmgr jbang shards cs": {
@@ -196,14 +220,16 @@ export const TOOLCHAINS: Family = {
     ],
   },
   "cpan cpanm sdkmanager": {
-    dryRun: "--version -v -l --info",
+    dryRun: "--info --list --list_installed",
+    version: "-v",
     rules: [["*", "global-install", "cpanm JSON::XS"]],
   },
-  "make gmake ninja": {
+  "make ninja": {
     takesValue: "-f --file -I -o -W",
     joined: "-j -l",
     directory: "-C --directory",
-    dryRun: "-n --just-print -q --question -v --version",
+    dryRun: "-n --just-print -q --question",
+    version: "-v",
     rules: [
       ["... install|uninstall|altinstall", installBuild, "make install"],
       ["", "here", "make -C ../lib"],
@@ -233,7 +259,26 @@ export const TOOLCHAINS: Family = {
   "cc c++ gcc g++ clang clang++ rustc ld as gfortran nvcc swiftc ghc emcc": {
     singleDash: true,
     outputs: "-o --out-dir -MF",
+    rules: [[
+      "... *.c|*.cc|*.cpp|*.rs !-o|--out-dir|-E|-M|-MM|-fsyntax-only",
+      "here",
+      "cd ../lib && gcc -c a.c",
+    ]],
   },
+  "vite next nuxt nuxi astro gatsby parcel rspack rsbuild remix react-scripts jekyll mdbook zig wasm-pack":
+    {
+      rules: [[
+        "build|generate !--outDir|--out-dir|--dist-dir|-d|--destination",
+        "here",
+        "cd ../site && vite build",
+      ]],
+    },
+  "webpack webpack-cli tsup tsdown unbuild pyinstaller": {
+    outputs: "-o -d --distpath",
+    version: "-v",
+    rules: [["!-o|-d|--output-path|--out-dir|--distpath", "here", "cd ../site && webpack"]],
+  },
+  "rollup swc babel ncc": { outputs: "-o -d --file --dir" },
   javac: { singleDash: true, outputs: "-d" },
   tsc: {
     outputs: "--outDir --outFile --declarationDir",

@@ -1,8 +1,9 @@
 /** Version control systems, and the clients of the sites that host repositories. */
 import type { Call } from "../call.ts";
-import { ANY, DOWNLOADED, startsUnknown, SUBPATH } from "../placeholders.ts";
+import { ANY, DOWNLOADED, startsUnknown, SUBPATH, wordsOf } from "../placeholders.ts";
 import { type Family, type Judge, runs, writes } from "../rule.ts";
 import { lines } from "./readers.ts";
+import { runsLinesOf } from "./runners.ts";
 
 /** Judges a change to the repository, which options and variables may place elsewhere. */
 const changesRepository: Judge = (call) => {
@@ -25,6 +26,8 @@ const makesFolder = (index: number): Judge => ({ operands, analysis }) => {
 
 const configure: Judge = (call) => {
   const { analysis } = call;
+  const [key, value] = call.operands.slice(-2);
+  if (/^alias\./i.test(key)) analysis.scope.set(settingKey(key), [value]);
   const file = call.has("-f") ? call.args[call.args.indexOf("-f") + 1] : call.value("--file");
   if (file !== undefined) analysis.write(file);
   else if (call.has("--system")) analysis.write("/etc/gitconfig");
@@ -59,9 +62,11 @@ const foreach: Judge = ({ args, analysis }) => {
   return analysis.shell.spawn(line.replace(/^(?:--\w+ )+/, ""), "");
 };
 
-const rebase: Judge = (call) => {
+const FILTERS = "--tree-filter --index-filter --msg-filter --env-filter --commit-filter";
+
+const rewritesHistory: Judge = (call) => {
   changesRepository(call);
-  for (const line of call.values("-x --exec")) call.analysis.shell.spawn(line, "");
+  runsLinesOf(`-x --exec ${FILTERS}`)(call);
 };
 
 function gitOutput(call: Call): string {
@@ -89,9 +94,42 @@ const api: Judge = (call) => {
   return lines([DOWNLOADED]);
 };
 
-const READS = "status|log|diff*|show*|blame|annotate|grep|ls-*|rev-*|cat-file|describe|shortlog|" +
-  "name-rev|merge-base|for-each-ref|count-objects|check-*|verify-*|whatchanged|cherry|range-diff|" +
-  "fsck|help|version|var|archive|hash-object|merge-tree|request-pull";
+/** The key in `Scope` of a setting that the line has made with `git config`. */
+const settingKey = (name: string) => `git ${name.toLowerCase()}`;
+
+/** Returns the definition that the line gives the alias `name`, if any. */
+function aliasOf(name: string, { args, analysis: { scope } }: Call): string | undefined {
+  const key = `alias.${name.toLowerCase()}`;
+  const settings = args.filter((_, index) => args[index - 1] === "-c");
+  for (let index = 0, found; (found = scope.exported(`GIT_CONFIG_KEY_${index}`)); index++) {
+    settings.unshift(`${found}=${scope.exported(`GIT_CONFIG_VALUE_${index}`)}`);
+  }
+  const setting = settings.findLast((each) => each.toLowerCase().startsWith(`${key}=`));
+  return setting?.slice(key.length + 1) ?? scope.get(settingKey(key));
+}
+
+/** Judges a subcommand that has no rule: an alias that the line defines, or else a change. */
+const otherSubcommand: Judge = (call) => {
+  const { args, operands: [name], analysis } = call;
+  const alias = aliasOf(name, call);
+  if (alias === undefined) return changesRepository(call);
+  const at = args.findIndex((arg, index) => arg === name && !/^-[cC]$/.test(args[index - 1]));
+  const rest = args.slice(at + 1);
+  if (alias[0] === "!") return analysis.shell.spawn(`${alias.slice(1)} "$@"`, "", [name, ...rest]);
+  const words = wordsOf(alias.replace(/["']/g, ""));
+  // git ignores an alias that has the name of a built-in subcommand.
+  if (words[0] === name) return changesRepository(call);
+  // The folder of `-C` is already the current one.
+  const leading = args.slice(0, at).filter((arg, index) =>
+    arg !== "-C" && args[index - 1] !== "-C"
+  );
+  return call.run([call.path, ...leading, ...words, ...rest]);
+};
+
+const READS = "status|log|diff|diff-*|difftool|show|show-*|blame|annotate|grep|ls-*|rev-*|" +
+  "cat-file|describe|shortlog|name-rev|merge-base|for-each-ref|count-objects|check-*|verify-*|" +
+  "whatchanged|cherry|range-diff|fsck|help|version|var|archive|merge-tree|request-pull|patch-id|" +
+  "fast-export|stripspace|get-tar-commit-id|pack-redundant|last-modified|repo|column";
 
 export const VERSION_CONTROL: Family = {
   git: {
@@ -99,7 +137,8 @@ export const VERSION_CONTROL: Family = {
     directory: "-C",
     takesValue: "-m --message -F -b -B --branch --depth --file --origin --reference --filter -j " +
       "--jobs -c --config --template --initial-branch --exec --contains --merged --no-merged " +
-      "--points-at --sort --format --author --date --grep --type --default --reason -o --prefix",
+      "--points-at --sort --format --author --date --grep --type --default --reason -o --prefix " +
+      `--no-contains --ref --since --until ${FILTERS}`,
     outputs: "--output --output-directory --separate-git-dir",
     prints: gitOutput,
     rules: [
@@ -138,24 +177,43 @@ export const VERSION_CONTROL: Family = {
       ],
       ["submodule foreach", foreach, "git submodule foreach git push"],
       ["bisect run *", runs(2), "git bisect run npm ci"],
-      ["rebase", rebase, "git rebase --exec 'git push' main"],
+      ["rebase|filter-branch", rewritesHistory, "git rebase --exec 'git push' main"],
       [READS, "pass", "git -C ../lib log -3"],
-      ["branch|tag -l|--list|-v|--verify", "pass", "git -C ../lib tag -l 'v*'"],
+      ["hash-object !-w", "pass", "git -C ../lib hash-object a.txt"],
+      ["interpret-trailers !--in-place", "pass", "git -C ../lib interpret-trailers --parse a"],
+      ["reflog !expire|delete|drop|write", "pass", "git -C ../lib reflog main"],
       [
-        "branch|tag|remote|reflog|submodule|notes $ !-m|-d|-u|--unset-upstream",
+        "branch|tag|replace -l|--list|-v|--verify|--contains|--no-contains|--merged|--no-merged|--points-at !-d|-D|--delete",
+        "pass",
+        "git -C ../lib tag -l 'v*'",
+      ],
+      ["tag -n", "pass", "git -C ../lib tag -n3 'v*'"],
+      [
+        "branch|tag|replace|remote|reflog|submodule|notes $ !-m|-d|-u|--unset-upstream|--set-upstream-to|--edit-description",
         "pass",
         "git -C ../lib branch -a",
       ],
       [
-        "stash|remote|reflog|submodule|worktree|notes|lfs|bundle list*|show|status|get-url|ls-files|verify|HEAD",
+        "stash|remote|submodule|worktree|notes|lfs|bundle|bisect|rerere|sparse-checkout|refs|commit-graph|multi-pack-index|svn " +
+        "list*|show|status|summary|get-url|get-ref|ls-files|verify|log|view|visualize|terms|diff|remaining|check-rules|env|locks|version|info|exists",
         "pass",
         "git -C ../lib stash list",
       ],
-      ["symbolic-ref * $", "pass", "git -C ../lib symbolic-ref --short HEAD"],
-      ["apply --check|--stat", "pass", "git -C ../lib apply --check fix.patch"],
-      ["clean|add|rm|mv -n", "pass", "git -C ../lib clean -n"],
+      ["lfs track $", "pass", "git -C ../lib lfs track"],
+      ["merge-file -p|--stdout", "pass", "git -C ../lib merge-file -p a b c"],
+      ["symbolic-ref * $ !-d|--delete", "pass", "git -C ../lib symbolic-ref --short HEAD"],
+      [
+        "apply --check|--stat|--numstat|--summary !--apply",
+        "pass",
+        "git -C ../lib apply --check fix.patch",
+      ],
+      [
+        "clean|add|rm|mv|prune|prune-packed|remote|worktree|reflog -n",
+        "pass",
+        "git -C ../lib clean -n",
+      ],
       ["format-patch --stdout", "pass", "git -C ../lib format-patch -1 --stdout"],
-      ["*", changesRepository, "git -C ../lib pull"],
+      ["*", otherSubcommand, "git -C ../lib pull"],
     ],
   },
   "hg sl": {
@@ -169,12 +227,17 @@ export const VERSION_CONTROL: Family = {
   svn: {
     rules: [
       ["commit|ci|import", "publish", "svn commit -m fix"],
+      ["delete|del|remove|rm|mkdir ... *://*", "publish", "svn rm https://example.org/a -m old"],
+      ["copy|cp|move|mv|rename * *://*", "publish", "svn cp . https://example.org/tags/1 -m v1"],
+      ["lock|unlock", "network-write", "svn lock logo.psd"],
       ["checkout|co|export", makesFolder(2), "svn co https://example.org/lib ~/lib"],
     ],
   },
+  "bzr brz fossil darcs pijul p4": { rules: [["push|submit", "publish", "brz push"]] },
   jj: { rules: [["git push", publishes, "jj git push"]] },
   "gt ghstack spr": { rules: [["submit|land|ss", "publish", "gt submit --stack"]] },
   "gh glab hub tea": {
+    client: true,
     takesValue:
       "-R --repo -X --method -f -F --field --raw-field --input -H --header -q --jq -t --title " +
       "-b --body --json --hostname -h",
@@ -194,7 +257,8 @@ export const VERSION_CONTROL: Family = {
       [
         "* ... create|new|delete*|edit|close|reopen|comment|note|review|approve|set|remove|add|run|" +
         "rerun|retry|cancel|enable|disable|fork|rename|archive|unarchive|sync|transfer|pin|unpin|lock|" +
-        "unlock|develop|update*|clone|ssh|stop|item-add|item-create|item-edit|item-delete",
+        "unlock|develop|update*|clone|ssh|stop|item-add|item-create|item-edit|item-delete|" +
+        "item-archive|field-create|copy|link|unlink|mark-template|rebase|rebuild|trigger|upload|subscribe",
         "network-write",
         "gh issue comment 7 -b Fixed",
       ],

@@ -24,21 +24,6 @@ test("signals pass in a sandbox that has its own processes", () => {
   assertEquals(categories(others, { ownProcesses: true }), categories(others).toSpliced(1, 1));
 });
 
-test("writes pass in a folder that is the sandbox's own, but not in a home inside it", () => {
-  const where = { allowPaths: [], ownFolders: ["/tmp"], home: "/tmp/me" };
-  for (
-    const [line, expected] of [
-      ["npm test > /tmp/log; mkdir -p /tmp/a/b; cd /tmp && rm -rf a", []],
-      ["touch /tmp/../etc/a", ["outside-write"]],
-      ["ln -s /etc /tmp/e; touch /tmp/e/a", ["outside-write"]],
-      ["echo a >> ~/.bashrc", ["outside-write"]],
-      ["cd /tmp && npm install zod", ["install"]],
-      ["pip install --target /tmp/lib rich", ["install"]],
-    ]
-  ) assertEquals(categories(line, where), expected, line);
-  assertEquals(categories("touch /tmp/a", { ...where, home: "/" }), []);
-});
-
 test("a finding's like is its program and verb, with the host or folder where that matters", () => {
   for (
     const [line, like] of [
