@@ -26,7 +26,7 @@ export async function runInContainer(
   const first = await attempt();
   if (!(first instanceof WeirError)) return first;
 
-  // Only a container that something else had stopped or removed proves that the line never ran.
+  // Try again only if the container was stopped or gone, because then the line cannot have run.
   const found = await sandboxes.start(sandbox, request.signal);
   const second = found === "running" ? first : await attempt();
   if (second instanceof WeirError) throw second;
@@ -45,7 +45,7 @@ class Line {
   #ready: Sandbox["ready"];
   #ending?: Promise<void>;
   #notes: string[] = [];
-  #survived?: string;
+  #endFailure?: string;
 
   constructor(sandboxes: Sandboxes, engine: Engine, sandbox: Sandbox, request: ExecRequest) {
     this.#sandboxes = sandboxes;
@@ -55,12 +55,12 @@ class Line {
     this.#ready = sandbox.ready;
   }
 
-  /** Returns, and does not throw, a failure of the runtime that came before the line began. */
+  /** If the runtime fails before the line starts, this returns the error instead of throwing it. */
   async run(): Promise<ExecResult | WeirError> {
-    const { context: { runtime, runner }, settings } = this.#sandboxes;
+    const { context: { runner }, settings } = this.#sandboxes;
     const request = this.#request;
     const reports = this.#reports;
-    const long = isTooLongForArgument(runtime.os, request.line);
+    const long = isTooLongForArgument(this.#engine.os, request.line);
     const unsent = long && await this.#sendAhead();
     if (unsent) return unsent;
 
@@ -79,7 +79,7 @@ class Line {
       }),
     });
 
-    if (reports.nowhere) {
+    if (reports.isFolderMissing) {
       const folder = quoted(request.cwd ?? from);
       throw new WeirError("usage", `Cannot run in ${folder}: the container has no such folder.`);
     }
@@ -94,8 +94,8 @@ class Line {
         `The command did not finish: its container stopped, or the runtime lost it (exit ${result.exitCode}). This is not the command's own status.`,
       );
     }
-    if (this.#survived) {
-      const reason = `The command was to be ended, but may still be running: ${this.#survived}`;
+    if (this.#endFailure) {
+      const reason = `The command was to be ended, but may still be running: ${this.#endFailure}`;
       throw failedPartWay(result, reason);
     }
     if (result.outputFile && !request.scratch) {
@@ -110,15 +110,18 @@ class Line {
   }
 
   /**
-   * Values travel in the CLI's environment and never in its arguments. Those that we set go under
-   * other names, or a PATH or HOME meant for the container would steer the CLI itself.
+   * Values travel in the CLI's environment and never in its arguments. Those that we set get a
+   * prefix, so that a PATH or HOME meant for the container does not affect the CLI itself.
    */
   #environment() {
     const { context: { runtime }, settings } = this.#sandboxes;
     const changes = Object.entries({ ...UNATTENDED, ...settings.env, ...this.#request.env });
-    const odd = changes.find(([name]) => !VARIABLE.test(name));
-    if (odd) {
-      throw new WeirError("usage", `Cannot set ${quoted(odd[0])}: it is no variable's name.`);
+    const invalid = changes.find(([name]) => !VARIABLE.test(name));
+    if (invalid) {
+      throw new WeirError(
+        "usage",
+        `Cannot set ${quoted(invalid[0])}: it is not a valid variable name.`,
+      );
     }
     const set = changes.filter(([, value]) => value !== undefined);
     const unset = changes.filter(([, value]) => value === undefined);
@@ -135,7 +138,7 @@ class Line {
   /** The CLI's input is closed, so a long line goes in as arguments, a piece at a time. */
   async #sendAhead(): Promise<WeirError | undefined> {
     const { line, signal } = this.#request;
-    const characters = argumentLimit(this.#sandboxes.context.runtime.os) / 4;
+    const characters = argumentLimit(this.#engine.os) / 4;
     for (const [piece] of line.matchAll(new RegExp(`[^]{1,${characters}}`, "gu"))) {
       const args = this.#exec(SEND, [piece]);
       const { code, stdout, stderr } = await this.#engine.run(args, { signal });
@@ -143,9 +146,9 @@ class Line {
     }
   }
 
-  #failed(code: number, said: string): WeirError {
+  #failed(code: number, output: string): WeirError {
     this.#forget();
-    return runtimeFailure("run the command", code, said);
+    return runtimeFailure("run the command", code, output);
   }
 
   /** Makes the next line check on the container, unless another already has. */
@@ -157,9 +160,11 @@ class Line {
     const ticks = String(Math.ceil(graceMs / 50));
     try {
       const how = { timeoutMs: graceMs + 10_000 };
-      if ((await this.#engine.run(this.#exec(END, [ticks]), how)).code !== 0) await this.#halt();
+      if ((await this.#engine.run(this.#exec(END, [ticks]), how)).code !== 0) {
+        await this.#stopContainer();
+      }
     } catch (error) {
-      this.#survived = messageOf(error);
+      this.#endFailure = messageOf(error);
     }
     // The CLI ends by itself once it has passed on the last of the output.
     for (let waited = 0; waited < 500 && await client?.isAlive(); waited += 10) await sleep(10);
@@ -167,7 +172,7 @@ class Line {
   }
 
   /** The last resort, as when the line has used up the container's processes. */
-  async #halt(): Promise<void> {
+  async #stopContainer(): Promise<void> {
     const { name } = this.#sandbox;
     this.#forget();
     const containers = await this.#engine.list();

@@ -1,21 +1,29 @@
-/** All that differs between wslc, podman and docker. */
+/** What differs between wslc, podman and docker. */
 import * as v from "valibot";
 
 export interface Dialect {
-  /** The `--format` that makes `ps` print JSON. */
-  json: string;
-  /** More flags for `run`, when it does or does not mount anything. */
-  runFlags(mounts: boolean): string[];
+  /** The flags that make `ps` print JSON. */
+  listFlags: string[];
+  /** More flags for `run`. */
+  runFlags(hasMounts: boolean): string[];
 }
 
+/** The variables that docker sets from the `proxies` of its config file, unless they are given. */
+const PROXY_VARIABLES = ["HTTP_PROXY", "HTTPS_PROXY", "FTP_PROXY", "ALL_PROXY", "NO_PROXY"]
+  .flatMap((name) => [name, name.toLowerCase()]);
+
 const DIALECTS: Record<"wslc" | "podman" | "docker", Dialect> = {
-  wslc: { json: "json", runFlags: () => [] },
-  docker: { json: "{{json .}}", runFlags: () => [] },
+  wslc: { listFlags: ["--format", "json"], runFlags: () => [] },
+  docker: {
+    // Otherwise this format has the daemon add up the files of every container.
+    listFlags: ["--size=false", "--format", "{{json .}}"],
+    runFlags: () => PROXY_VARIABLES.flatMap((name) => ["--env", `${name}=`]),
+  },
   podman: {
-    json: "json",
-    // Unasked, podman copies in the proxy variables, and SELinux refuses every mounted file.
-    runFlags(mounts) {
-      const unlabelled = mounts ? ["--security-opt", "label=disable"] : [];
+    listFlags: ["--format", "json"],
+    // By default podman copies in the proxy variables, and SELinux refuses every mounted file.
+    runFlags(hasMounts) {
+      const unlabelled = hasMounts ? ["--security-opt", "label=disable"] : [];
       return ["--http-proxy=false", ...unlabelled];
     },
   },
@@ -95,8 +103,15 @@ const ADVICE: Record<string, string> = {
   E_UNEXPECTED: "A running VPN service is one known cause.",
 };
 
-/** The error symbol in what a failed program printed, and what it means to do. */
-export function diagnose(said: string): { symbol?: string; advice?: string } {
-  const symbol = said.match(/\b(?:WSLC_E|ERROR|E)_[A-Z_]+\b/g)?.at(-1);
+/** Finds wslc's error symbol in the output of a failed call, and the advice for it. */
+export function diagnose(output: string): { symbol?: string; advice?: string } {
+  const symbol = output.match(/\b(?:(?:WSLC_E|ERROR|E)_[A-Z_]+|0x8[\da-f]{7})\b/g)?.at(-1);
   return { symbol, advice: symbol && ADVICE[symbol] };
+}
+
+/** Returns advice for a container with host folders that could not be made or started, if there is any. */
+export function mountAdvice(version: string): string | undefined {
+  if (!/^wslc 2\.9\.[34]\b/.test(version)) return undefined;
+  return "This release of wslc mounts at most 15 host folders until WSL restarts, and each stage " +
+    'takes four. Run "wsl --update" to lift the limit, or "wsl --shutdown" to start the count again.';
 }

@@ -7,7 +7,7 @@ import {
   runProgram,
   startFailure,
 } from "../../core/process/program.ts";
-import type { Runtime } from "../../core/runtime/mod.ts";
+import type { Os, Runtime } from "../../core/runtime/mod.ts";
 import { quoted, shorten } from "../../core/text.ts";
 import {
   diagnose,
@@ -33,22 +33,29 @@ export function findBinary(runtime: Runtime, binary: string | undefined): string
   }
 }
 
-/** The error for a failure of the CLI, as against one of a command that it ran. */
-export function runtimeFailure(doing: string, code: number, said: string): WeirError {
-  const { symbol, advice } = diagnose(said);
-  const tail = said.slice(-600).trim().replace(/\s*\n\s*/g, " ").replace(/\.$/, "");
+/** The error for a failure of the CLI itself. `hint` is given when its error symbol has no advice. */
+export function runtimeFailure(
+  doing: string,
+  code: number,
+  output: string,
+  hint?: string,
+): WeirError {
+  const { symbol, advice = hint } = diagnose(output);
+  const tail = output.slice(-600).trim().replace(/\s*\n\s*/g, " ").replace(/\.$/, "");
   const reason = shorten(tail, 700) || "it gave no reason";
   const message = `Cannot ${doing}: the container runtime failed (exit ${code}): ${reason}.`;
   const data = { runtime: { exitCode: code, symbol } };
   return new WeirError("failed", advice ? `${message} ${advice}` : message, { data });
 }
 
-interface Patience {
+interface CallOptions {
   timeoutMs?: number;
   signal?: AbortSignal;
+  /** What to add to the error, if the call fails for no known reason. */
+  hint?: string;
 }
 
-/** A container CLI that has answered. Flags and their values are two arguments, and `--` is never sent. */
+/** A container CLI. For the sake of wslc, a flag and its value are two arguments, and `--` is never sent. */
 export class Engine {
   #runtime: Runtime;
   #flags?: Set<string>;
@@ -61,8 +68,12 @@ export class Engine {
     this.binary = binary;
   }
 
-  /** Finds the CLI and asks which it is. That proves nothing of the engine behind it. */
-  static async open(runtime: Runtime, name: string | undefined, how: Patience): Promise<Engine> {
+  /** Finds the CLI and asks for its version, which succeeds even if the engine behind it is down. */
+  static async open(
+    runtime: Runtime,
+    name: string | undefined,
+    options: CallOptions,
+  ): Promise<Engine> {
     const binary = findBinary(runtime, name);
     if (!binary) {
       const missing = name === undefined
@@ -71,20 +82,25 @@ export class Engine {
       throw new WeirError("failed", missing);
     }
     const engine = new Engine(runtime, binary);
-    const said = await engine.must("ask the container CLI its version", ["--version"], how);
-    engine.version = shorten(said.trim().split(/\r?\n/)[0], 100);
-    engine.dialect = dialectOf(said);
+    const output = await engine.must("ask the container CLI its version", ["--version"], options);
+    engine.version = shorten(output.trim().split(/\r?\n/)[0], 100);
+    engine.dialect = dialectOf(output);
     return engine;
   }
 
-  /** Whether this is a Windows program run from inside WSL, which shares neither paths nor variables unasked. */
+  /** Whether this is a Windows program run from inside WSL, with other paths and variables than ours. */
   get acrossWsl(): boolean {
     return this.#runtime.os !== "windows" && /\.exe$/i.test(this.binary);
   }
 
-  /** Runs a verb, whatever its status. */
-  async run(args: readonly string[], how: Patience = {}): Promise<ProgramResult> {
-    const { timeoutMs = 60_000, signal } = how;
+  /** The system whose limit on a command line applies to the CLI. */
+  get os(): Os {
+    return this.acrossWsl ? "windows" : this.#runtime.os;
+  }
+
+  /** Runs a verb, and returns its result whatever its status. */
+  async run(args: readonly string[], options: CallOptions = {}): Promise<ProgramResult> {
+    const { timeoutMs = 60_000, signal } = options;
     stopIfAborted(signal);
     const argv = [this.binary, ...args];
     const result = await runProgram(this.#runtime, argv, { timeoutMs, signal }).catch((cause) => {
@@ -95,35 +111,35 @@ export class Engine {
     return { ...result, code: 124, stderr: `no answer to "${args[0]}" in ${timeoutMs / 1000} s` };
   }
 
-  /** Runs a verb and gives its output, or throws "Cannot `doing`". */
-  async must(doing: string, args: readonly string[], how?: Patience): Promise<string> {
-    const { code, stdout, stderr } = await this.run(args, how);
+  /** Runs a verb and returns its output, or throws "Cannot `doing`". */
+  async must(doing: string, args: readonly string[], options?: CallOptions): Promise<string> {
+    const { code, stdout, stderr } = await this.run(args, options);
     if (code === 0) return stdout;
-    throw runtimeFailure(doing, code, stderr.trim() || stdout);
+    throw runtimeFailure(doing, code, stderr.trim() || stdout, options?.hint);
   }
 
   /** The long flags that `run` accepts. */
-  async flags(how?: Patience): Promise<Set<string>> {
+  async flags(options?: CallOptions): Promise<Set<string>> {
     return this.#flags ??= new Set(
-      (await this.must("read the container CLI's help", ["run", "--help"], how))
+      (await this.must("read the container CLI's help", ["run", "--help"], options))
         .match(/(?<=^\s*(?:-\S,\s*)?)--[a-z][a-z-]*/gm),
     );
   }
 
   /** Every container, stopped ones too, or those that have `label`. */
-  async list(label?: string, how?: Patience): Promise<Listed[]> {
+  async list(label?: string, options?: CallOptions): Promise<Listed[]> {
     const filter = label ? ["--filter", `label=${label}`] : [];
-    const args = ["ps", "--all", "--no-trunc", "--format", this.dialect.json, ...filter];
-    return read(parseList, await this.must("list containers", args, how));
+    const args = ["ps", "--all", "--no-trunc", ...this.dialect.listFlags, ...filter];
+    return read(parseList, await this.must("list containers", args, options));
   }
 
   /** The containers that have `label`, with their labels, which `ps` does not give reliably. */
-  async inspect(label: string, how?: Patience): Promise<Inspected[]> {
+  async inspect(label: string, options?: CallOptions): Promise<Inspected[]> {
     for (let tries = 1;; tries++) {
-      const ids = (await this.list(label, how)).map(({ id }) => id);
+      const ids = (await this.list(label, options)).map(({ id }) => id);
       if (ids.length === 0) return [];
-      // It fails with no symbol when one has just been removed, and a new list then leaves that one out.
-      const { code, stdout, stderr } = await this.run(["container", "inspect", ...ids], how);
+      // This fails if a container has just been removed. The next list leaves that one out.
+      const { code, stdout, stderr } = await this.run(["container", "inspect", ...ids], options);
       if (code === 0) return read(parseInspect, stdout);
       if (tries === 3) throw runtimeFailure("inspect containers", code, stderr);
     }

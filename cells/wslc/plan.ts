@@ -1,4 +1,4 @@
-/** What container a request needs, how it is made, and how it is known again. */
+/** What container a request needs, how it is made, and how it is recognised later. */
 import type { ExecRequest, Mount } from "../../core/process/exec.ts";
 import type { Dialect, Inspected } from "./dialects.ts";
 import { KEEP_ALIVE } from "./scripts.ts";
@@ -53,7 +53,7 @@ export function planFor(
   volumes: readonly Mount[],
   { mounts: asked = [], network = true }: Pick<ExecRequest, "mounts" | "network">,
 ): Plan {
-  // Whoever names their mounts counts on nothing else of this machine being writable.
+  // A request with its own mounts relies on nothing else of this machine being writable.
   const kept = volumes.filter(({ source, target, readOnly }) =>
     asked.length === 0 ||
     (readOnly || isNamed(source)) && !asked.some((mount) => mount.target === target)
@@ -112,7 +112,7 @@ export function readLabels({ labels, ...container }: Inspected): Ours {
   try {
     plan = JSON.parse(decodeURIComponent(labels["weir.plan"]));
   } catch {
-    // With no shape it matches no plan, and so is neither used nor removed unasked.
+    // With no shape it matches no plan, so Weir neither uses nor removes it by itself.
   }
   return {
     ...container,

@@ -3,17 +3,17 @@ import type { OutputFilter } from "../../core/process/exec.ts";
 import type { Exit } from "../../core/runtime/mod.ts";
 
 const NOTHING = Buffer.alloc(0);
-const SAID_KEPT = 4096;
+const RUNTIME_OUTPUT_KEPT = 4096;
 
 /**
- * What the script around a line tells of it, as `\x01ID words\x01` on both streams. A CLI's own
- * failures share statuses and streams with the command's, and only these tell the two apart.
+ * Reads the reports that the script around a line writes to both streams, as `\x01ID words\x01`. A
+ * CLI fails with the same statuses and streams as a command, so only these tell the two apart.
  */
 export class Reports {
   /** Whether the line was started. Until then, all output is the runtime's own. */
   begun = false;
   /** Whether its folder could not be entered. */
-  nowhere = false;
+  isFolderMissing = false;
   /** Its status, once it has ended. */
   code?: number;
   /** Whether it left processes running. */
@@ -22,7 +22,7 @@ export class Reports {
   readonly finished: Promise<Exit>;
   #finish!: (exit: Exit) => void;
   #opening: Buffer;
-  #said: Buffer = NOTHING;
+  #runtimeOutput: Buffer = NOTHING;
 
   constructor(id: string) {
     this.#opening = Buffer.from(`\x01${id} `);
@@ -31,7 +31,7 @@ export class Reports {
 
   /** The end of what the runtime printed before the line began. */
   get said(): string {
-    return this.#said.toString();
+    return this.#runtimeOutput.toString();
   }
 
   /** Takes the reports out of one stream, and passes the line's own output to `next`. */
@@ -40,7 +40,9 @@ export class Reports {
     let begun = false;
     const take = (bytes: Buffer, output: Uint8Array[]) => {
       if (begun) output.push(next ? next.push(bytes) : bytes);
-      else this.#said = Buffer.concat([this.#said, bytes]).subarray(-SAID_KEPT);
+      else {this.#runtimeOutput = Buffer.concat([this.#runtimeOutput, bytes]).subarray(
+          -RUNTIME_OUTPUT_KEPT,
+        );}
     };
     return {
       push: (bytes) => {
@@ -53,7 +55,7 @@ export class Reports {
           if (end < 0) return Buffer.concat(output);
           const [word, code] = held.toString("latin1", this.#opening.length, end).split(" ");
           begun ||= word === "begun";
-          this.#hear(word, +code);
+          this.#record(word, +code);
           held = held.subarray(end + 1);
         }
       },
@@ -75,9 +77,9 @@ export class Reports {
     return begins ? last : bytes.length;
   }
 
-  #hear(word: string, code: number): void {
+  #record(word: string, code: number): void {
     this.begun ||= word === "begun";
-    this.nowhere ||= word === "nowhere";
+    this.isFolderMissing ||= word === "nowhere";
     if (word === "left" && this.left) this.#finish({ code });
     this.left ||= word === "left";
     if (word === "left" || word === "ended") this.code = code;

@@ -3,11 +3,13 @@ import type { CellContext } from "../../core/cell.ts";
 import { announceWait, type Claim, claim, liveClaims, withLock } from "../../core/claims.ts";
 import { stopIfAborted, WeirError } from "../../core/errors.ts";
 import { namesIn, resolveLinks } from "../../core/files.ts";
+import { below } from "../../core/platform.ts";
 import type { ExecRequest } from "../../core/process/exec.ts";
 import { join } from "../../core/std/path.ts";
 import { encode, quoted, randomName } from "../../core/text.ts";
 import { unlessAborted } from "../../core/wait.ts";
 import type { WslcEvents } from "./data.ts";
+import { mountAdvice } from "./dialects.ts";
 import { Engine, runtimeFailure } from "./engine.ts";
 import {
   differences,
@@ -19,7 +21,7 @@ import {
   runArguments,
 } from "./plan.ts";
 import type { Settings } from "./settings.ts";
-import { isLocal, volumesOf } from "./volumes.ts";
+import { isLocal, isNamed, volumesOf } from "./volumes.ts";
 
 type Found = "absent" | "stopped" | "running";
 
@@ -36,8 +38,8 @@ export interface Sandbox {
 const CREATE_MS = 15 * 60_000;
 
 /**
- * The life of our containers. Each process claims, in Weir's home, those that it uses, and the last
- * to leave one stops or removes it.
+ * Creates, stops and removes Weir's containers. Each process claims, in Weir's home, those that it
+ * uses. The last process to leave a container stops or removes it.
  */
 export class Sandboxes {
   readonly context: CellContext<WslcEvents>;
@@ -47,6 +49,7 @@ export class Sandboxes {
   #temporarySuffix = randomName(6);
   #closing = new AbortController();
   #recovery?: Promise<void>;
+  #removals: Promise<void> = Promise.resolve();
 
   constructor(context: CellContext<WslcEvents>, settings: Settings) {
     this.context = context;
@@ -65,11 +68,44 @@ export class Sandboxes {
 
   /** Every container of ours, as the runtime has it now. */
   async ours(signal?: AbortSignal): Promise<Ours[]> {
+    await this.idle();
+    return await this.#inspect(signal);
+  }
+
+  /** Resolves when the containers of removed folders have gone too. */
+  idle(): Promise<void> {
+    return this.#removals;
+  }
+
+  /**
+   * Starts to remove the containers that were made for a folder, such as a discarded stage. Other
+   * processes' claims do not count, since nothing runs in a stage that has gone.
+   */
+  removeFor(folder: string): void {
+    const { runtime } = this.context;
+    const remove = async () => {
+      // Asking wslc boots its virtual machine, so do not ask if this home never had a container.
+      if (!runtime.lstat(this.#users)) return;
+      const real = resolveLinks(runtime, folder);
+      const isInside = (path: string) => below(runtime.os, real, path) !== undefined;
+      for (const { id, name, needs } of await this.#inspect()) {
+        if (!needs.some(isInside)) continue;
+        this.#inUse.get(name)?.claim?.release();
+        this.#inUse.delete(name);
+        await (await this.engine()).must(`remove ${name}`, ["rm", "--force", id]);
+      }
+    };
+    // A container that stays is removed with the other orphans, once its folder has been deleted.
+    this.#removals = this.#removals.then(remove).catch(() => {});
+  }
+
+  async #inspect(signal?: AbortSignal): Promise<Ours[]> {
     return (await (await this.engine()).inspect(LABEL, { signal })).map(readLabels);
   }
 
   /** The container for a request, which need not exist yet. */
   async sandboxFor(request: Pick<ExecRequest, "mounts" | "network">): Promise<Sandbox> {
+    await this.idle();
     const { sandbox, persistent, volumes } = this.settings;
     const plan = planFor(this.settings, volumesOf(this.context.runtime, volumes), request);
     const purpose = plan.dedicated ? [await digest(JSON.stringify(plan.shape))] : [];
@@ -91,7 +127,7 @@ export class Sandboxes {
     return started!;
   }
 
-  /** Removes one of ours, by its container's name or its sandbox's. Gives the container's name. */
+  /** Removes one of ours, by its container's name or its sandbox's. Returns the container's name. */
   async remove(name: string, signal?: AbortSignal): Promise<string> {
     const ours = await this.ours(signal);
     const home = await this.#homeDigest();
@@ -115,17 +151,18 @@ export class Sandboxes {
     return found.name;
   }
 
-  /** After a crash, removes what was not to be kept and stops the rest. Otherwise it starts no process. */
+  /** After a crash, removes the temporary containers and stops the rest. Otherwise it does nothing. */
   recover(): Promise<void> {
     const { runtime } = this.context;
-    const staked = namesIn(runtime, this.#users).length;
-    if (staked === 0 || liveClaims(runtime, this.#users).length >= staked) return Promise.resolve();
+    const claims = namesIn(runtime, this.#users).length;
+    if (claims === 0 || liveClaims(runtime, this.#users).length >= claims) return Promise.resolve();
     // Whatever fails here is tried again, and reported, with the first command.
     return this.#recovery = this.ours(this.#closing.signal)
       .then((ours) => this.#sweep(ours, true)).catch(() => {});
   }
 
   async close(): Promise<void> {
+    await this.idle();
     this.#closing.abort();
     const sandboxes = [...this.#inUse.values()];
     await Promise.allSettled([this.#recovery, ...sandboxes.map(({ ready }) => ready)]);
@@ -167,13 +204,14 @@ export class Sandboxes {
       );
     }
     if (found?.state !== "running") {
-      if (found) await engine.must("start the sandbox", ["start", name], how);
+      const hint = hintFor(engine, plan);
+      if (found) await engine.must("start the sandbox", ["start", name], { ...how, hint });
       this.context.bus.emit("wslc:started", { name, image: plan.shape.image, created: !found });
     }
     return !found ? "absent" : found.state === "running" ? "running" : "stopped";
   }
 
-  /** Gives nothing when it made the container, and the one that it found when another process was first. */
+  /** Creates the container. If another process did so first, returns that process's container. */
   async #create(engine: Engine, { name, plan }: Sandbox): Promise<Ours | undefined> {
     const { runtime } = this.context;
     const { signal } = this.#closing;
@@ -191,18 +229,23 @@ export class Sandboxes {
     if (code === 0) return undefined;
     const found = (await this.ours(signal)).find((it) => it.name === name);
     if (found && this.#othersUse(name, this.#inUse.get(name)?.claim)) return found;
-    // One that could not start holds nothing, and would be taken for a sandbox worth keeping.
+    // A container that never started has no files, and must not be mistaken for one worth keeping.
     if (found) await engine.run(["rm", "--force", found.id], { signal });
-    throw runtimeFailure("create the sandbox", code, stderr.trim() || stdout);
+    throw runtimeFailure(
+      "create the sandbox",
+      code,
+      stderr.trim() || stdout,
+      hintFor(engine, plan),
+    );
   }
 
-  /** Clears away this home's containers that can have no further use. */
+  /** Removes this home's temporary containers, and those whose folders have been deleted. */
   async #sweep(ours: readonly Ours[], stopIdle: boolean): Promise<void> {
     const home = await this.#homeDigest();
     for (const { name, persistent, needs, state } of ours.filter((it) => it.home === home)) {
       const mine = this.#inUse.get(name);
       const orphan = this.#isOrphan(needs);
-      // One that will not go must not stand in the way of a command.
+      // A container that cannot be removed must not block a command.
       if (orphan && mine) await this.#leave(mine);
       else if (orphan || !persistent) await this.#retire(name, "remove").catch(() => {});
       else if (stopIdle && state === "running") await this.#retire(name, "stop").catch(() => {});
@@ -243,11 +286,15 @@ export class Sandboxes {
         if (found) await engine.must(`${how} ${name}`, [...args, found.id]);
         return true;
       } finally {
-        // Under the lock, or two who leave together would each leave it to the other.
+        // Under the lock, or two processes that leave together would each see the other as a user.
         if (release) own?.release();
       }
     });
   }
+}
+
+function hintFor(engine: Engine, { mounts }: Plan): string | undefined {
+  return mounts.every(({ source }) => isNamed(source)) ? undefined : mountAdvice(engine.version);
 }
 
 async function digest(text: string): Promise<string> {

@@ -1,4 +1,4 @@
-/** What the cell can be asked, once, for its tools, its slash command and the library. */
+/** The cell's verbs. Its tools, its slash command and its methods all call these. */
 import { messageOf, stopIfAborted, WeirError } from "../../core/errors.ts";
 import { describeExec, type ExecData } from "../../core/process/exec.ts";
 import type { Answer } from "../../core/result.ts";
@@ -28,6 +28,7 @@ export async function containers(
   sandboxes: Sandboxes,
   signal?: AbortSignal,
 ): Promise<Answer<{ containers: ContainerData[] }>> {
+  await sandboxes.idle();
   const engine = await sandboxes.engine();
   const [all, ours] = await Promise.all(
     [undefined, LABEL].map((label) => engine.list(label, { signal })),

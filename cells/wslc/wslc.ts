@@ -1,3 +1,4 @@
+import type { Bus } from "../../core/bus.ts";
 import type { Cell } from "../../core/cell.ts";
 import { WeirError } from "../../core/errors.ts";
 import type { ExecData } from "../../core/process/exec.ts";
@@ -32,7 +33,12 @@ export interface WslcCell extends Cell<WslcTools, WslcEvents, WslcSettings> {
   version(): Promise<string>;
 }
 
-/** How long a start waits for the clearing up after a crash, which then goes on behind it. */
+/** The event of sluice that this cell listens to. */
+interface StageEvents {
+  "sluice:removed": { folder: string };
+}
+
+/** How long a start waits for the clean-up after a crash. The rest happens in the background. */
 const RECOVERY_MS = 3000;
 
 /**
@@ -64,6 +70,8 @@ export function wslc(settings: Partial<WslcSettings> = {}): WslcCell {
     async start(context, checked: Settings) {
       const own = started = new Sandboxes(context, checked);
       context.bus.serve("wslc", (request) => runInContainer(own, request));
+      const bus = context.bus as unknown as Bus<StageEvents>;
+      bus.on("sluice:removed", ({ folder }) => own.removeFor(folder));
       await within(own.recover(), RECOVERY_MS);
     },
     async stop() {

@@ -93,11 +93,20 @@ function variables(entries = []) {
   return entries.flatMap((entry) => ["--env", entry]);
 }
 
+/** A share is never given back, even when its container is removed. */
+function share(path) {
+  const shares = `${folder}/shares`;
+  const taken = new Set(fs.existsSync(shares) ? JSON.parse(fs.readFileSync(shares)) : []).add(path);
+  if (taken.size > 15) fail("0x8007000e", "Zu viele Volumes.");
+  fs.writeFileSync(shares, JSON.stringify([...taken]));
+}
+
 /** A drive is a folder of the stand-in's. */
 function volume(text) {
   const [, host, rest] = /^(.+):(\/[^:]*(?::r[ow])?)$/.exec(text) ?? fail("E_INVALIDARG");
   if (/^[a-z\d][\w.-]+$/i.test(host)) return text;
   const path = host.replace(/^([a-z]):\\/i, `${folder}/$1/`).replaceAll("\\", "/");
+  if (release === "2.9.4") share(path);
   if (!fs.existsSync(path)) fs.mkdirSync(path, { recursive: true });
   return `${path}:${rest}`;
 }

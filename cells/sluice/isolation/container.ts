@@ -28,7 +28,7 @@ function mountsOf(site: Site): Mount[] {
   const needed = [site.workspace, site.scratch];
   const cover = besideCache(site, "cover");
   const mounts = inOrder(stageLayers(site, shared))
-    // A container sees nothing unasked, so only what `allow_paths` would show needs covering.
+    // A container sees only its mounts, so only what lies in `allow_paths` needs to be hidden.
     .filter(({ path }) => needed.includes(path) || isWithin(site, shared, path))
     .map(({ path, source = cover, readOnly }) => ({
       source,

@@ -192,12 +192,54 @@ posix("docker's list is asked for and read in docker's terms", async () => {
   using engine = scripted(`case "$*" in
     --version) echo "Docker version 28.2.2, build e6534b4";;
     *label=*) ;;
-    *'--format {{json .}}') echo '{"ID":"1f","Names":"db","Image":"postgres","State":"exited"}';;
+    *'--size=false --format {{json .}}') echo '{"ID":"1f","Names":"db","Image":"postgres","State":"exited"}';;
     *) exit 125;; esac`);
   await using weir = await open(engine);
   assertEquals((await weir.call("wslc_containers")).data.containers, [
     { id: "1f", name: "db", image: "postgres", state: "exited", ours: false },
   ]);
+});
+
+real(
+  "wslc.exe, run from inside WSL, is sent no command line that Windows would refuse",
+  async () => {
+    using folder = tempFolder();
+    const engine = wslcStandIn("3.0.1");
+    const binary = join(folder.path, "wslc.exe");
+    fs.symlinkSync(engine.settings.binary, binary);
+    await using weir = await open(engine, { binary });
+    const text = "é".repeat(3900);
+    assertEquals(await weir.output(`echo ${text} ${"x".repeat(300)} | wc -c`), "8102\n");
+    assert(engine.calls().every((args) => args.join(" ").length < 5000));
+    assert(engine.calls().filter(([verb]) => verb === "exec").length > 1, "it is sent in pieces");
+  },
+);
+
+real("wslc 2.9.4's limit on host folders is named, with the way out", async () => {
+  const names = Array.from({ length: 16 }, (_, index) => `d${index}`);
+  using data = tempFolder(Object.fromEntries(names.map((name) => [name, null])));
+  const volumes = names.map((name) => `${join(data.path, name)}:/${name}`);
+  await using weir = await open(wslcStandIn("2.9.4"), { volumes });
+  const { text, data: { runtime } } = await weir.exec("true");
+  assertEquals(runtime.symbol, "0x8007000e");
+  assertMatch(text, /at most 15 host folders until WSL restarts.*"wsl --update"/);
+});
+
+real("a container goes with its stage, even when another Weir has used it", async () => {
+  using data = tempFolder({ "one/tree/a": "", "one-more/tree/b": "" });
+  await using weir = await open(podman(), { persistent: true });
+  const { sandbox, home } = weir;
+  await using other = await open(podman(), { persistent: true, sandbox }, { home });
+  const list = async (name) => {
+    const mounts = [{ source: join(data.path, name, "tree"), target: "/m" }];
+    return (await other.run("ls", { backend: "wslc", cwd: "/m", mounts })).data.output;
+  };
+  assertEquals([await list("one"), await list("one-more")], ["a\n", "b\n"]);
+  weir.bus.emit("sluice:removed", { folder: join(data.path, "one") });
+  assertEquals((await weir.own()).flatMap(({ mounts }) => mounts), [
+    join(data.path, "one-more/tree"),
+  ]);
+  assertEquals(await list("one"), "a\n", "a restored stage gets a new container");
 });
 
 posix("an answer that is not JSON is an error, and never an empty list", async () => {
