@@ -79,6 +79,28 @@ export function linkKind(
   return isAbsoluteOn(os, target) ? "junction" : "dir";
 }
 
+/** A junction's target as a person would write it. Windows may add `\\?\` in front, and a backslash behind. */
+export function plainLinkTarget(target: string): string {
+  return /^(?:\\\\\?\\)?([a-z]:\\.*?)\\?$/is.exec(target)?.[1] ?? target;
+}
+
+/** Windows takes these names for devices, whatever extension they have. */
+const DEVICE = /^(con|prn|aux|nul|conin\$|conout\$|(com|lpt)[1-9¹²³]) *(\.|$)/i;
+
+/** Why ordinary Windows programs cannot open a file or folder of this name, if they cannot. */
+export function reservedOnWindows(name: string): "device" | "ending" | undefined {
+  if (DEVICE.test(name)) return "device";
+  return /[. ]$/.test(name) && name !== "." && name !== ".." ? "ending" : undefined;
+}
+
+/** A Windows path in the form that opens exactly the file that it names, though that be `nul` or `a.`. */
+export function exactPath(path: string): string {
+  const names = path.split(/[\\/]+/);
+  if (!names.some(reservedOnWindows) || names.includes(".") || names.includes("..")) return path;
+  if (/^[a-z]:$/i.test(names[0])) return `\\\\?\\${names.join("\\")}`;
+  return /^[\\/]{2}[^?]/.test(path) ? `\\\\?\\UNC${names.join("\\")}` : path;
+}
+
 /** Whether a failed rename is worth another try: Windows refuses while a scanner or editor has the file open. */
 export function renameMayClear(os: Os, code: string | undefined): boolean {
   return os === "windows" && ["EPERM", "EACCES", "EBUSY"].includes(code ?? "");

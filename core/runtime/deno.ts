@@ -46,16 +46,21 @@ function fileCalls(): FileCalls {
         const time = new Date(mtime);
         file.utimeSync(time, time);
         const stat = statOf(file.statSync());
-        if (stat.mode === mode || Deno.build.os === "windows") return stat;
+        const kept = Deno.build.os === "windows" ? 0o200 : 0o7777;
+        if ((stat.mode & kept) === (mode & kept)) return stat;
         Deno.chmodSync(to, mode);
         return statOf(file.statSync());
       } finally {
         file.close();
       }
     },
-    clone({ from, to, mtime }) {
+    clone({ from, to, mode, mtime }) {
       Deno.copyFileSync(from, to);
+      // Windows sets no time on a read-only file.
+      const isReadOnly = !(mode & 0o200);
+      if (isReadOnly) Deno.chmodSync(to, mode | 0o200);
       Deno.utimeSync(to, new Date(mtime), new Date(mtime));
+      if (isReadOnly) Deno.chmodSync(to, mode);
       return statOf(Deno.lstatSync(to));
     },
   };
@@ -69,7 +74,8 @@ function open(path: string, how: "read" | "create" | "append", mode = 0o600): Op
     append: { read: true, append: true, create: true, mode },
   };
   const file = Deno.openSync(path, ways[how]);
-  if (how === "create" && mode & 0o7177 && os !== "windows") Deno.chmodSync(path, mode);
+  const needsChmod = os === "windows" ? !(mode & 0o200) : mode & 0o7177;
+  if (how === "create" && needsChmod) Deno.chmodSync(path, mode);
   return {
     read(offset, length) {
       const bytes = new Uint8Array(length);
@@ -154,7 +160,7 @@ export const runtime: Runtime = {
   makeFolder: (path, options) => Deno.mkdirSync(path, options),
   makeLinks,
   hardLink: (from, to) => Deno.linkSync(from, to),
-  chmod: (path, mode) => os === "windows" ? undefined : Deno.chmodSync(path, mode),
+  chmod: (path, mode) => Deno.chmodSync(path, mode),
   setTime: (path, mtime) => Deno.utimeSync(path, new Date(mtime), new Date(mtime)),
   rename: (from, to) => Deno.renameSync(from, to),
   replace: (from, to) => Deno.rename(from, to),

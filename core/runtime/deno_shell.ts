@@ -4,7 +4,7 @@
  */
 import { linkKind } from "../platform.ts";
 import { quote } from "../shell/quote.ts";
-import { dirname, join, relative, resolve } from "../std/path.ts";
+import { join, relative } from "../std/path.ts";
 import { decode } from "../text.ts";
 import { unlessAbsent } from "./absent.ts";
 import { showsRunning } from "./proc.ts";
@@ -71,11 +71,8 @@ export function makeLinks(links: Links, copying?: Copying): void {
   const byShell = !windows && !(isGranted("read") && isGranted("write")) &&
     links.every(({ path }) => isGranted("write", path));
   if (byShell) return makeByShell(links, copying);
-  for (const { path, target } of links) {
-    const leadsTo = windows
-      ? unlessAbsent(() => Deno.statSync(resolve(dirname(path), target)))
-      : undefined;
-    const type = linkKind(windows ? "windows" : "linux", target, leadsTo?.isDirectory ?? false);
+  for (const { path, target, toFolder = false } of links) {
+    const type = linkKind(windows ? "windows" : "linux", target, toFolder);
     Deno.symlinkSync(target, path, type && { type });
   }
 }

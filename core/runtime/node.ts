@@ -6,7 +6,6 @@ import process from "node:process";
 import { promisify } from "node:util";
 import { Worker } from "node:worker_threads";
 import { linkKind } from "../platform.ts";
-import { dirname, resolve } from "../std/path.ts";
 import { unlessAbsent } from "./absent.ts";
 import { copyBatch, type FileCalls, handlerSource, threadChannel } from "./batches.ts";
 import { holdPipe } from "./pipe.ts";
@@ -53,19 +52,23 @@ function fileCalls(files: typeof fs): FileCalls {
       }
     },
     create({ to, mode, mtime }, bytes) {
-      const fd = files.openSync(to, "wx", mode);
+      const fd = files.openSync(to, "wx", mode | 0o200);
       try {
         files.writeFileSync(fd, bytes);
-        files.fchmodSync(fd, mode);
         files.futimesSync(fd, seconds(mtime), seconds(mtime));
+        files.fchmodSync(fd, mode);
         return statOf(files.fstatSync(fd));
       } finally {
         files.closeSync(fd);
       }
     },
-    clone({ from, to, mtime }) {
+    clone({ from, to, mode, mtime }) {
       files.copyFileSync(from, to, files.constants.COPYFILE_FICLONE);
+      // Windows sets no time on a read-only file.
+      const isReadOnly = !(mode & 0o200);
+      if (isReadOnly) files.chmodSync(to, mode | 0o200);
       files.utimesSync(to, seconds(mtime), seconds(mtime));
+      if (isReadOnly) files.chmodSync(to, mode);
       return statOf(files.lstatSync(to));
     },
   };
@@ -73,7 +76,7 @@ function fileCalls(files: typeof fs): FileCalls {
 const calls = fileCalls(fs);
 
 function open(path: string, how: "read" | "create" | "append", mode = 0o600): OpenFile {
-  const fd = fs.openSync(path, { read: "r", create: "wx", append: "a+" }[how], mode);
+  const fd = fs.openSync(path, { read: "r", create: "wx", append: "a+" }[how], mode | 0o200);
   if (how === "create") fs.fchmodSync(fd, mode);
   return {
     read(offset, length) {
@@ -189,11 +192,8 @@ export const runtime: Runtime = {
   open,
   makeFolder: (path, options) => void fs.mkdirSync(path, options),
   makeLinks(links) {
-    for (const { path, target } of links) {
-      const leadsTo = os === "windows"
-        ? unlessAbsent(() => fs.statSync(resolve(dirname(path), target)))
-        : undefined;
-      fs.symlinkSync(target, path, linkKind(os, target, leadsTo?.isDirectory() ?? false));
+    for (const { path, target, toFolder = false } of links) {
+      fs.symlinkSync(target, path, linkKind(os, target, toFolder));
     }
   },
   hardLink: (from, to) => fs.linkSync(from, to),

@@ -31,6 +31,16 @@ export interface OpenFile {
   close(): void;
 }
 
+/** A symbolic link to make. */
+export interface NewLink {
+  /** Where the link will be. */
+  path: string;
+  /** What it will hold. */
+  target: string;
+  /** Whether it leads to a folder, which only Windows needs to know. */
+  toFolder?: boolean;
+}
+
 /** One file to copy, with its mode and mtime. */
 export interface CopyJob {
   /** The source. */
@@ -137,12 +147,12 @@ export interface Runtime {
   makeFolder(path: string, options?: { recursive?: boolean; mode?: number }): void;
   /** Makes symbolic links. `copying` says that they lie in a copy of a folder, which may be quicker. */
   makeLinks(
-    links: readonly { path: string; target: string }[],
+    links: readonly NewLink[],
     copying?: { from: string; to: string },
   ): void;
   /** Gives a file a second name. Throws `EEXIST` if that name is taken. */
   hardLink?(from: string, to: string): void;
-  /** Sets permission bits. */
+  /** Sets permission bits. On Windows that sets or clears the read-only attribute. */
   chmod(path: string, mode: number): void;
   /** Sets a file's modification time, in milliseconds. */
   setTime(path: string, mtime: number): void;

@@ -77,3 +77,29 @@ test("only Windows has kinds of link, a program to end a tree, and renames worth
   assertEquals(platform.renameMayClear("windows", "ENOENT"), false);
   assertEquals(platform.renameMayClear("linux", "EPERM"), false);
 });
+
+test("Windows reserves the names of devices, and names that end in a dot or a space", () => {
+  const reasons = (...names) => [...new Set(names.map(platform.reservedOnWindows))];
+  assertEquals(reasons("nul", "AUX", "con.txt", "Com1.tar.gz", "lpt²", "prn .c"), ["device"]);
+  assertEquals(reasons("a.", "a ", "..."), ["ending"]);
+  assertEquals(reasons("null", "console.ts", "com10", ".nul", "a.con", ".", ".."), [undefined]);
+});
+
+test("a path with a reserved name is spelled so that Windows takes it literally", () => {
+  assertEquals(platform.exactPath("C:\\app/nul/a"), "\\\\?\\C:\\app\\nul\\a");
+  assertEquals(platform.exactPath("\\\\host\\share/a."), "\\\\?\\UNC\\host\\share\\a.");
+  for (const path of ["C:\\app/a", "\\\\?\\C:\\nul", "nul"]) {
+    assertEquals(platform.exactPath(path), path);
+  }
+});
+
+test("a junction's target reads the same, whichever program made it", () => {
+  const targets = ["C:\\a", "C:\\a\\", "\\\\?\\C:\\a\\", "C:\\", "..\\a\\"];
+  assertEquals(targets.map(platform.plainLinkTarget), [
+    "C:\\a",
+    "C:\\a",
+    "C:\\a",
+    "C:\\",
+    "..\\a\\",
+  ]);
+});

@@ -46,7 +46,7 @@ unpack_wine() {
 
 # Runs a shell script beside Wine. Every process of it ends when the script does.
 sandboxed() {
-  bwrap --unshare-all --die-with-parent --clearenv \
+  bwrap --unshare-all --die-with-parent --clearenv --uid 1000 --gid 1000 --cap-drop ALL \
     --ro-bind "$root/usr" /usr --ro-bind "$root/etc" /etc --ro-bind /sys /sys \
     --symlink usr/bin /bin --symlink usr/lib /lib --symlink usr/lib64 /lib64 \
     --proc /proc --dev /dev --tmpfs /tmp --dir /run --bind "$cache/prefix" /prefix --chdir /prefix \

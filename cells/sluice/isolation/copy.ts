@@ -43,6 +43,7 @@ export const copy: Isolation = {
     const { runtime } = site.context;
     const spell = (path: string) => toShellPath(runtime.os, path);
     return {
+      os: runtime.os,
       workspace: spell(site.tree),
       cwd: spell(join(site.tree, cwd)),
       allowPaths: [...site.allowPaths, site.tmp].map(spell),
