@@ -5,7 +5,9 @@
 import { createFile, namesIn, removeTree } from "../../../core/files.ts";
 import type { Runtime, Stat } from "../../../core/runtime/mod.ts";
 import { join, resolve } from "../../../core/std/path.ts";
+import { conditionalSettings } from "../isolation/copy_git_config.ts";
 import { redirectText } from "../isolation/redirect.ts";
+import { traitsOf } from "../isolation/traits.ts";
 import { copyAll, copyError } from "../stage/copy.ts";
 import { childOf } from "../stage/paths.ts";
 import type { Stage } from "../stage/stage.ts";
@@ -104,7 +106,10 @@ export async function writeMirror(
     const path = join(target, name);
     let config = readGitText(runtime, mirror.get(name)!.from)
       .replace(/^\s*(worktree|bare)\s*=.*$/gim, "");
-    if (stage.record.isolation === "copy") {
+    if (traitsOf(stage.record.isolation).rewritesPaths) {
+      const real = { gitDir: source.own, top: outer?.root ?? stage.real.full(folder) };
+      const inherited = name === "config" ? await conditionalSettings(runtime, real) : "";
+      config = inherited + config.replace(/^\ufeff/, "");
       config = redirectText(runtime.os, config, stage.real.root, stage.tree.root);
     }
     const up = outer ? `\tworktree = ..${"/..".repeat(outer.prefix.split("/").length)}\n` : "";

@@ -4,9 +4,10 @@ import { redirectLine, redirectText } from "../../../../cells/sluice/isolation/r
 import { quote } from "../../../../core/shell/quote.ts";
 import { join } from "../../../../core/std/path.ts";
 import { assert, assertEquals, assertMatch } from "../../../support/assert.js";
+import { cliProject } from "../../../support/cli.js";
 import { assertIncludes } from "../../../support/expect.js";
 import { writeFiles } from "../../../support/folder.js";
-import { project } from "../../../support/project.js";
+import { git, project } from "../../../support/project.js";
 import { test } from "../../../support/testing.js";
 
 /** Runs `lines` from a script that knows the real folder, and returns the paths that the result names. */
@@ -55,6 +56,23 @@ test("each stage has a temporary folder of its own, which may be written and is 
   assertEquals(await (await p.open({ stage: "other" })).sh('ls "$TMPDIR"'), "");
   const above = await p.call("sluice_run", { command: 'echo a > "$TMPDIR/../x"' });
   assertIncludes(above.text, "NOT CONTAINED");
+});
+
+test('git in a copy has the settings that includeIf "gitdir:" gives the project', async () => {
+  await using p = cliProject({ a: "1\n" });
+  git(p.workspace, "init", "-q");
+  git(p.workspace, "config", "user.name", "Local");
+  const when = (folder, file) => `[includeIf "gitdir:${folder}/"]\npath = ${file}\n`;
+  writeFiles(p.root, {
+    global: `[user]\nemail = me@home.example\n${when(p.workspace, "work")}${when(p.home, "other")}`,
+    work:
+      '[user]\nemail = me@work.example\nname = Work\n[url "a.b \\"c"]\ninsteadOf = "x\\\\ #y"\n',
+    other: "[user]\nemail = me@other.example\n",
+  });
+  const env = { GIT_CONFIG_GLOBAL: join(p.root, "global") };
+  const line = `git commit -q --allow-empty -m a; git log --format='%an %ae'
+    git config 'url.a.b "c.insteadOf'; git init -q "$TMPDIR/r"; git -C "$TMPDIR/r" config user.name`;
+  assertEquals((await p.weir(["run", line], { env })).stdout, "Local me@work.example\nx\\ #y\n");
 });
 
 test("a failure names what is missing around the copy of one package", async () => {
