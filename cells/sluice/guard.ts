@@ -8,23 +8,10 @@ import type { Answer } from "../../core/result.ts";
 import { join } from "../../core/std/path.ts";
 import { visible, visibleLines } from "../../core/text.ts";
 import type { ToolCall } from "../../core/tool.ts";
-import type { Finding, Where } from "./gate/finding.ts";
-import type { Isolation, Site } from "./isolation/isolation.ts";
+import type { Finding, Inspection, Where } from "./gate/finding.ts";
+import { type Staged, stagedOf } from "./isolation/isolation.ts";
 import { listed } from "./listing.ts";
 import type { Project } from "./project.ts";
-
-/** The `stage` of a request that sluice has made. */
-export interface Staged {
-  workspace: string;
-  name: string;
-  site: Site;
-  isolation: Isolation;
-  cwd: string;
-  /** Puts the workspace's path back in a text that may name the stage. */
-  unstage(text: string): string;
-  /** What the gate found, once it has let the line pass. */
-  findings?: Finding[];
-}
 
 const SHOWN = 12;
 
@@ -32,13 +19,14 @@ async function judge(
   project: Project,
   line: string,
   where: Pick<Where, "workspace" | "cwd"> & Partial<Where>,
-): Promise<Finding[]> {
+): Promise<Inspection> {
   const { runtime } = project.context;
   const spell = (path: string) => toShellPath(runtime.os, path);
-  const { classify } = await import("./gate/mod.ts");
-  return classify(line, {
+  const { inspect } = await import("./gate/mod.ts");
+  return inspect(line, {
     home: spell(runtime.env("HOME") ?? runtime.env("USERPROFILE") ?? "/nonexistent"),
     env: runtime.environment(),
+    os: runtime.os,
     allowPaths: project.allowPaths().map(spell),
     allowCommands: project.settings.allow_commands,
     ...where,
@@ -65,7 +53,9 @@ export async function check(
   cwd = "",
 ): Promise<Answer<{ findings: Finding[] }>> {
   const where = unstaged(project, join(project.settings.workspace, project.locate(cwd) ?? ""));
-  const findings = (await judge(project, command, where)).filter(({ allowed }) => !allowed);
+  const findings = (await judge(project, command, where)).findings.filter(({ allowed }) =>
+    !allowed
+  );
   return {
     text: notContained(findings).join("\n") || "The gate finds nothing to hold.",
     data: { findings },
@@ -99,12 +89,11 @@ export function guard(project: Project): Wrapper<"exec"> {
 
   return async (request, next) => {
     const { command, call } = request;
-    const run = request.stage as Staged | undefined;
+    const run = stagedOf(request);
     const unstage = run?.unstage ?? String;
-    const found = await judge(project, request.line, whereOf(request, run));
-    if (found.length === 0) return await next(request);
-
-    const findings = found.filter(({ allowed }) => !allowed)
+    const passed = await judge(project, request.line, whereOf(request, run));
+    const findings = passed.findings
+      .filter((finding) => !finding.allowed && !run?.isolation.contains?.(run.site, finding))
       .map((finding) => ({
         ...finding,
         detail: unstage(finding.detail),
@@ -138,7 +127,11 @@ export function guard(project: Project): Wrapper<"exec"> {
       }
       store.log({ event: "allowed", detail: command, categories });
     }
-    if (run) run.findings = findings;
-    return await next(run?.isolation.open?.(run.site, request, run.cwd, found) ?? request);
+    if (!run) return await next(request);
+    if (passed.findings.some((finding) => finding.allowed) || findings.length > 0) {
+      run.onAllowed?.(findings);
+    }
+    const stage: Staged = { ...run, passed };
+    return await next({ ...request, stage });
   };
 }

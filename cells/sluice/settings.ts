@@ -23,6 +23,11 @@ export interface SluiceSettings {
   allow_commands?: readonly string[];
   /** Ignore-style patterns that are never copied, shown as deleted or overwritten. */
   exclude?: readonly string[];
+  /**
+   * What commands do not get: paths, variables as `$NAME` with wildcards, and the word `secrets` for
+   * the usual credential stores and token variables. It needs bubblewrap.
+   */
+  hide?: readonly string[];
   /** The default is 600. */
   timeout_seconds?: number;
   /** The default is bash, else sh. */
@@ -38,7 +43,9 @@ export interface SluiceSettings {
 }
 
 /** The settings with their defaults filled in. */
-export type Settings = Required<Omit<SluiceSettings, "shell">> & Pick<SluiceSettings, "shell">;
+export type Settings =
+  & Required<Omit<SluiceSettings, "shell" | "hide">>
+  & Pick<SluiceSettings, "shell" | "hide">;
 
 const text = v.pipe(v.string(), v.nonEmpty("it must not be empty"));
 const texts = v.optional(v.array(text), []);
@@ -51,6 +58,13 @@ const rootedPath = v.pipe(
   text,
   v.regex(/^(~$|~?[\\/]|[a-z]:[\\/])/i, "use an absolute path, or one that starts with ~/"),
 );
+const hidden = v.pipe(
+  text,
+  v.regex(
+    /^(secrets$|\$[^=\0]+$|~$|~?[\\/]|[a-zA-Z]:[\\/])/,
+    'use an absolute path, one that starts with ~/, a variable as $NAME, or the word "secrets"',
+  ),
+);
 
 export const schema: Schema<Settings> = v.pipe(
   v.strictObject({
@@ -62,6 +76,7 @@ export const schema: Schema<Settings> = v.pipe(
     allow_paths: v.optional(v.array(rootedPath), []),
     allow_commands: texts,
     exclude: texts,
+    hide: v.optional(v.array(hidden)),
     timeout_seconds: v.optional(positive, 600),
     shell: v.optional(text),
     isolation: v.optional(v.picklist(["auto", "copy", "bubblewrap", "wslc"]), "auto"),
@@ -76,5 +91,13 @@ export const schema: Schema<Settings> = v.pipe(
       'a copy cannot cut the network, so set "isolation" to bubblewrap or wslc',
     ),
     ["network"],
+  ),
+  v.forward(
+    v.check(
+      ({ hide = [], isolation }) =>
+        hide.length === 0 || isolation === "auto" || traitsOf(isolation).hides,
+      'this isolation cannot hide anything, so set "isolation" to bubblewrap',
+    ),
+    ["hide"],
   ),
 );

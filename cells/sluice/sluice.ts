@@ -4,6 +4,7 @@ import { sluiceCommand } from "./command.ts";
 import type { SluiceEvents } from "./data.ts";
 import { check, guard } from "./guard.ts";
 import { HELP } from "./help.ts";
+import type { SandboxState } from "./isolation/isolation.ts";
 import { load } from "./operations/load.ts";
 import { permissions } from "./permissions.ts";
 import { Project } from "./project.ts";
@@ -29,6 +30,7 @@ export interface SluiceCell extends Cell<SluiceTools, SluiceEvents, Settings>, S
  * ```
  */
 export function sluice(settings: SluiceSettings): SluiceCell {
+  const sandbox: SandboxState = {};
   let started: Project | undefined;
   function project(): Project {
     if (started) return started;
@@ -48,7 +50,7 @@ export function sluice(settings: SluiceSettings): SluiceCell {
     sync: async (how = {}) => (await load.sync()).sync(project(), how),
     undo: async (how = {}) => (await load.undo()).undo(project(), how),
     check: async (command, how = {}) => await check(project(), command, how.cwd),
-    enter: async (argv, how = {}) => (await load.run()).enter(project(), argv, how),
+    enter: async (argv, how = {}) => (await load.run()).enter(project(), sandbox, argv, how),
   };
 
   return {
@@ -56,7 +58,7 @@ export function sluice(settings: SluiceSettings): SluiceCell {
     name: "sluice",
     schema,
     settings: settings ?? {},
-    tools: toolsOf(project),
+    tools: toolsOf(project, sandbox),
     commands: [sluiceCommand(verbs)],
     help: { topic: "sluice", text: HELP },
     startsJobs: true,
@@ -65,6 +67,10 @@ export function sluice(settings: SluiceSettings): SluiceCell {
       started = await Project.start(context, checked);
       context.bus.wrap("exec", "guard", guard(started));
     },
-    stop: () => started?.idle(),
+    async stop() {
+      await started?.idle();
+      sandbox.keeper?.release();
+      sandbox.keeper = undefined;
+    },
   };
 }

@@ -1,8 +1,11 @@
-/** Build tools write to caches in the user's home, which the sandbox keeps read-only. The stage has its own. */
+/**
+ * Build tools write to caches in the user's home. Where no overlay covers one of those, it is
+ * read-only, and the tool is pointed at a cache of the stage's own.
+ */
 import { makePrivateFolder, resolveLinks } from "../../../core/files.ts";
 import { join } from "../../../core/std/path.ts";
 import type { Site } from "./isolation.ts";
-import { ancestors, besideCache, isWithin, type Layer } from "./layers.ts";
+import { ancestors, besideCache, isWithin, type Layer, readable } from "./layers.ts";
 
 /** How a command is given the stage's caches. */
 interface Caches {
@@ -45,10 +48,14 @@ export function cachesOf(site: Site, seen: string, cwd: string, command: string)
   const { env: variable } = runtime;
   const home = variable("HOME") || "/nonexistent";
   const caches: Caches = { env: {}, layers: [], prelude: [] };
+  const overlaid = site.sandbox?.overlays.map(({ path }) => path) ?? [];
+  const isOverlaid = (path: string) =>
+    isWithin(site, overlaid, readable(() => resolveLinks(runtime, path)) ?? path);
 
   /** Points a variable into the stage, and gives the real folder, unless a command may write that one. */
   const move = (name: string, usual: string, folder: string): string | undefined => {
     const real = variable(name) || usual;
+    if (isOverlaid(real)) return undefined;
     if (isWithin(site, [site.workspace, ...site.allowPaths], real)) {
       caches.env[name] = real;
       return undefined;
@@ -73,9 +80,9 @@ export function cachesOf(site: Site, seen: string, cwd: string, command: string)
   };
 
   const xdg = variable("XDG_CACHE_HOME") || join(home, ".cache");
-  move("XDG_CACHE_HOME", xdg, "");
+  const movedXdg = move("XDG_CACHE_HOME", xdg, "");
   move("npm_config_cache", join(home, ".npm"), "npm");
-  if (variable("NPM_CONFIG_CACHE")) move("NPM_CONFIG_CACHE", "", "npm");
+  if (variable("NPM_CONFIG_CACHE")) move("NPM_CONFIG_CACHE", "/", "npm");
   move("BUN_INSTALL_CACHE_DIR", join(home, ".bun/install/cache"), "bun");
   move("DENO_DIR", join(xdg, "deno"), "deno");
   move("PIP_CACHE_DIR", join(xdg, "pip"), "pip");
@@ -85,7 +92,8 @@ export function cachesOf(site: Site, seen: string, cwd: string, command: string)
   // These hold installed browsers, which a test needs and only reads.
   const browsers = { PLAYWRIGHT_BROWSERS_PATH: "ms-playwright", CYPRESS_CACHE_FOLDER: "Cypress" };
   for (const [name, folder] of Object.entries(browsers)) {
-    if (!variable(name) && runtime.lstat(join(xdg, folder))) caches.env[name] = join(xdg, folder);
+    const path = join(xdg, folder);
+    if (movedXdg && !variable(name) && runtime.lstat(path)) caches.env[name] = path;
   }
 
   // An installed program still belongs in the real home, where the sandbox refuses it unless allowed.
@@ -97,8 +105,8 @@ export function cachesOf(site: Site, seen: string, cwd: string, command: string)
   if (move("GOPATH", gopath, "go")) caches.env.GOBIN = variable("GOBIN") || join(gopath, "bin");
   lend(GO, move("GOMODCACHE", join(gopath, "pkg/mod"), "go/pkg/mod"), "go/pkg/mod");
 
-  // npm warns of this variable, so it is set only for pnpm. pnpm refuses a node_modules that was
-  // filled from a store at another path, so the stage's store takes the place of the real one.
+  // pnpm refuses a node_modules that was filled from a store at another path, and it would choose
+  // another since the stage is a mount of its own. npm warns of this variable, so only pnpm gets it.
   const pnpmFiles = /\bnp[mx]\b/.test(command) ? [] : ["pnpm-lock.yaml", "pnpm-workspace.yaml"];
   if (usedSince("pnpm", pnpmFiles) !== undefined) {
     const data = variable("XDG_DATA_HOME") || join(home, ".local/share");
@@ -110,6 +118,7 @@ export function cachesOf(site: Site, seen: string, cwd: string, command: string)
       caches.layers.push({ path: resolveLinks(runtime, real), source });
       caches.env.npm_config_store_dir = real;
     }
+    caches.env.npm_config_store_dir ??= variable("npm_config_store_dir") || usual;
     caches.env.pnpm_config_store_dir = caches.env.npm_config_store_dir;
   }
   return caches;

@@ -24,9 +24,12 @@ export function notesFor(site: Site, { output, exitCode }: ExecResult): string[]
     const why = "the real project's repositories and Weir's home are never writable from a stage";
     notes.push(`The sandbox refused a write (${listFirst(refused, 2)}): ${why}.`);
   } else if (REFUSED.test(output) && (exitCode !== 0 || refused.length > 0)) {
+    const readOnly = site.sandbox?.overlays.length
+      ? "all but the workspace, the home and /tmp"
+      : "all outside the workspace";
     const what = refused.length > 0 ? ` (${listFirst(refused, 2)})` : "";
     notes.push(
-      `The sandbox refused a write: under bubblewrap all outside the workspace is read-only${what}. ${HOW}`,
+      `The sandbox refused a write: under bubblewrap ${readOnly} is read-only${what}. ${HOW}`,
     );
   }
 
@@ -36,8 +39,8 @@ export function notesFor(site: Site, { output, exitCode }: ExecResult): string[]
   if (hidden.length > 0 && !isWithin(site, site.allowPaths, TMP)) {
     const real = join(TMP, hidden[0]);
     notes.push(
-      `Under bubblewrap the stage has its own /tmp. The real ${real} appears there, read-only, once a command names it. ` +
-        'To write it, the operator adds it to "allow_paths".',
+      `Under bubblewrap the stage has its own /tmp. The real ${real} appears there once a command names it. ` +
+        'To change the real one, the operator adds it to "allow_paths".',
     );
   }
 
@@ -51,7 +54,11 @@ export function notesFor(site: Site, { output, exitCode }: ExecResult): string[]
     );
   }
   if (/kill: .*no such process/i.test(output)) {
-    notes.push("Under bubblewrap a command sees only its own processes. job_stop ends a job.");
+    notes.push(
+      site.sandbox?.keeper
+        ? "Under bubblewrap a command sees only the processes that were started in the stage."
+        : "Under bubblewrap a command sees only its own processes. job_stop ends a job.",
+    );
   }
   return notes;
 }

@@ -2,7 +2,7 @@
 import { namesIn, resolveLinks } from "../../../core/files.ts";
 import { basename, dirname, join } from "../../../core/std/path.ts";
 import type { Finding } from "../gate/finding.ts";
-import { TMP } from "./bubblewrap_tmp.ts";
+import { hasOwnTmp, isInOwnTmp, TMP } from "./bubblewrap_tmp.ts";
 import type { Site } from "./isolation.ts";
 import { ancestors, guarded, isWithin } from "./layers.ts";
 
@@ -20,9 +20,11 @@ const MOST_SEALED = 200;
 /** `allow_paths`. Only what exists can be mounted, so one that is missing, and named like a folder, is made. */
 export function allowedPaths(site: Site): string[] {
   const { runtime } = site.context;
-  const shut = [...OWN, ...guarded(site)];
+  const shut = ["/proc", ...guarded(site)];
   return site.allowPaths.filter((path) => {
     if (isWithin(site, shut, path)) return false;
+    // Deno will not look in /dev. A device that is not plugged in is left out when it is mounted.
+    if (isWithin(site, ["/dev"], path)) return true;
     try {
       if (!runtime.lstat(path) && !/.\.\w+$/.test(basename(path))) {
         runtime.makeFolder(path, { recursive: true });
@@ -35,6 +37,16 @@ export function allowedPaths(site: Site): string[] {
   });
 }
 
+/** Whether one of `allow_paths` is a device, or a folder of devices. */
+export function isDevicePath(site: Site, path: string): boolean {
+  return isWithin(site, ["/dev"], path) || site.context.runtime.lstat(path)?.type === "special";
+}
+
+/** The outside paths that these findings are known to write. */
+export function writtenPaths(findings: readonly Finding[]): string[] {
+  return findings.flatMap(({ writes = [] }) => writes === "anywhere" ? [] : writes);
+}
+
 /**
  * What allowed findings need. To make, replace or remove a name takes its folder, so that is opened,
  * and what else it already holds is sealed.
@@ -43,13 +55,14 @@ export function openingFor(site: Site, findings: readonly Finding[]): Opening {
   if (findings.some(({ writes }) => writes === "anywhere")) return { writable: ["/"], sealed: [] };
   const { runtime } = site.context;
   const shut = [...OWN, ...guarded(site)];
+  const isReal = (path: string) => !isInOwnTmp(site, path);
   const targets = findings.flatMap(({ writes = [], part }) =>
-    [...writes].flatMap((path) => [
+    [...writes].filter(isReal).flatMap((path) => [
       // Of a link, a command may mean the name or what it leads to.
       { path: join(resolveLinks(runtime, dirname(path)), basename(path)), part },
       { path: resolveLinks(runtime, path), part },
     ])
-  ).filter(({ path }) => !isWithin(site, shut, path));
+  ).filter(({ path }) => isReal(path) && !isWithin(site, shut, path));
 
   const whole: string[] = [];
   const partly: string[] = [];
@@ -58,11 +71,11 @@ export function openingFor(site: Site, findings: readonly Finding[]): Opening {
     if (isFolder) whole.push(path);
     if (isFolder && !/\b(rm|rmdir|mv|find|rename)\b/.test(part)) continue;
     const folder = ancestors(path).find((path) => runtime.lstat(path)) ?? "/";
+    if (folder === TMP && hasOwnTmp(site)) continue;
     (/[*?[]/.test(path.slice(folder.length)) ? whole : partly).push(folder);
   }
   const holders = targets.flatMap(({ path }) => [path, ...ancestors(path)]);
-  // What is in /tmp comes and goes too fast to be mounted.
-  const sealed = [...new Set(partly)].filter((folder) => folder !== TMP)
+  const sealed = [...new Set(partly)]
     .map((folder) => namesIn(runtime, folder).map((name) => join(folder, name)))
     .filter((paths) => paths.length <= MOST_SEALED).flat()
     .filter((path) => !holders.includes(path) && !isWithin(site, [...whole, ...shut], path))

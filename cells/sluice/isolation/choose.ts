@@ -6,18 +6,24 @@ import { bubblewrap } from "./bubblewrap.ts";
 import { container } from "./container.ts";
 import { copy } from "./copy.ts";
 import type { Isolation } from "./isolation.ts";
+import { traitsOf } from "./traits.ts";
 
 export const ISOLATIONS: Record<IsolationName, Isolation> = { copy, bubblewrap, wslc: container };
 
 const AFRESH =
   "Apply what you want to keep and discard the stage, and the next run takes a new one.";
 
-/** The isolation of a new stage, or of one that has `stored` it. One that is unavailable is an error, never a fallback. */
-export async function chooseIsolation(
+/** What is said when `auto` has fallen back to a copy on Linux, where a sandbox is expected. */
+export function noSandboxWarning(problem: string): string {
+  return `No sandbox: commands run in a plain copy, so a script can write anywhere that you can. The cause: ${problem}. "weir doctor" says how to get one.`;
+}
+
+/** Which isolation would be used. `fallback` says why `auto` could not have a sandbox. */
+export async function findIsolation(
   { context, settings, usable }: Project,
   stored?: IsolationName,
-): Promise<IsolationName> {
-  const { isolation: wanted, network } = settings;
+): Promise<{ name: IsolationName; fallback?: string }> {
+  const { isolation: wanted, network, hide = [] } = settings;
   if (stored && wanted !== "auto" && wanted !== stored) {
     throw new WeirError(
       "refused",
@@ -25,15 +31,32 @@ export async function chooseIsolation(
     );
   }
   const name = stored ?? (wanted === "auto" ? "bubblewrap" : wanted);
-  const problem = usable.has(name)
-    ? undefined
-    : await ISOLATIONS[name].problem(context as CellContext, settings);
+  let problem;
+  if (hide.length > 0 && !traitsOf(name).hides) problem = 'it cannot hide what "hide" names';
+  else if (!usable.has(name)) {
+    problem = await ISOLATIONS[name].problem(context as CellContext, settings);
+  }
   if (!problem) {
     usable.add(name);
-    return name;
+    return { name };
   }
-  // A copy cannot cut the network, so then it is bubblewrap's problem that is worth telling.
-  if (!stored && wanted === "auto" && network) return "copy";
+  // A copy can neither cut the network nor hide, so then bubblewrap's problem is the one to tell.
+  if (!stored && wanted === "auto" && network && hide.length === 0) {
+    return { name: "copy", fallback: context.runtime.os === "linux" ? problem : undefined };
+  }
+  const needs = !stored && wanted === "auto"
+    ? `, which "${network ? "hide" : "network"}" needs`
+    : "";
   const advice = stored ? ` The stage was taken with it. ${AFRESH}` : "";
-  throw new WeirError("failed", `Cannot run in ${name} isolation: ${problem}.${advice}`);
+  throw new WeirError("failed", `Cannot run in ${name} isolation${needs}: ${problem}.${advice}`);
+}
+
+/** The isolation of a new stage, or of one that has `stored` it. Only `auto` falls back, and it warns. */
+export async function chooseIsolation(
+  project: Project,
+  stored?: IsolationName,
+): Promise<IsolationName> {
+  const { name, fallback } = await findIsolation(project, stored);
+  if (fallback) project.notify(noSandboxWarning(fallback));
+  return name;
 }

@@ -1,4 +1,5 @@
 /** What a sandbox mounts where, decided once for bubblewrap and for a container. */
+import { errorCode } from "../../../core/errors.ts";
 import { followLinks, linkTarget, resolveLinks } from "../../../core/links.ts";
 import { below } from "../../../core/platform.ts";
 import type { Runtime } from "../../../core/runtime/mod.ts";
@@ -10,12 +11,21 @@ export interface Layer {
   path: string;
   source?: string;
   readOnly?: boolean;
+  /** Device files in it can be opened. */
+  devices?: boolean;
+  /** It is left out if its source has gone by the time it is mounted. */
+  mayVanish?: boolean;
 }
 
 export const readOnly = (path: string): Layer => ({ path, source: path, readOnly: true });
 
 export function homeOf({ context }: Site): string {
   return resolveLinks(context.runtime, context.home);
+}
+
+/** The folder that holds the stage's tree and all its other files. */
+export function stageFolder(site: Site): string {
+  return dirname(site.tmp);
 }
 
 /** A folder to mount. Inside the cache, a command could swap it for a link and have anything mounted. */
@@ -86,4 +96,13 @@ export function linkResolver(
     }
   };
   return (path) => followLinks("/", path, targetOf, "/") ?? path;
+}
+
+/** Returns undefined if the system refuses the read, since it would refuse a command too. */
+export function readable<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (errorCode(error) === undefined) throw error;
+  }
 }

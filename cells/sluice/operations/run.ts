@@ -5,25 +5,48 @@ import { gitBashCall } from "../../../core/process/git_bash.ts";
 import { findShell } from "../../../core/process/program.ts";
 import type { Answer } from "../../../core/result.ts";
 import { quote } from "../../../core/shell/quote.ts";
+import { basename } from "../../../core/std/path.ts";
 import { quoted } from "../../../core/text.ts";
 import type { ToolCall } from "../../../core/tool.ts";
 import type { Entrance, Ran, RunInput } from "../data.ts";
+import type { Finding } from "../gate/finding.ts";
 import { NO_GIT_POINTERS } from "../git/tracked.ts";
-import type { Staged } from "../guard.ts";
 import { ISOLATIONS } from "../isolation/choose.ts";
-import type { Site } from "../isolation/isolation.ts";
+import type { SandboxState, Site, Staged } from "../isolation/isolation.ts";
 import { redirectText } from "../isolation/redirect.ts";
 import { traitsOf } from "../isolation/traits.ts";
 import type { Project } from "../project.ts";
 import type { EnterOptions } from "../verbs.ts";
 import { resolveInStage } from "./files.ts";
-import { acquireStage } from "./acquire.ts";
+import { acquireStage, type Use } from "./acquire.ts";
 
 function folderIn(project: Project, site: Site, cwd = ""): string {
   const { path, stat } = resolveInStage(project, site, "run in", cwd);
   if (stat?.type === "folder") return path;
   const cause = stat ? "it is not a folder" : "the stage has no such folder";
   throw new WeirError("usage", `Cannot run in ${quoted(cwd)}: ${cause}.`);
+}
+
+/** Gets the stage's sandbox ready for a command that starts in `folder`. */
+async function prepare(
+  project: Project,
+  state: SandboxState,
+  use: Use,
+  folder: string | undefined,
+): Promise<Staged> {
+  const { context: { runtime }, settings } = project;
+  const isolation = ISOLATIONS[use.isolation];
+  const hide = settings.hide ?? (state.hasAgent ? ["secrets"] : []);
+  const sandbox = await isolation.prepare?.(use.site, state);
+  const site = { ...use.site, settings: { ...settings, hide }, sandbox };
+  return {
+    workspace: site.workspace,
+    name: settings.stage,
+    site,
+    isolation,
+    cwd: folderIn(project, site, folder),
+    unstage: (text) => redirectText(runtime.os, text, site.tree, site.workspace),
+  };
 }
 
 /** Adds the waiting notices to an error, since this may be the last answer of this process. */
@@ -37,19 +60,20 @@ function withNotices(project: Project, error: unknown): unknown {
 
 export async function run(
   project: Project,
+  state: SandboxState,
   input: RunInput,
   call: ToolCall,
 ): Promise<Answer<Ran>> {
-  const { context: { bus, runtime }, settings, store } = project;
+  const { context: { bus }, settings, store } = project;
   const { command, allow, raw, timeout = settings.timeout_seconds } = input;
   project.inside("run in", input.cwd ?? "");
-  const { site, isolation: name, claim } = await acquireStage(project, { command }, call);
+  const use = await acquireStage(project, { command }, call);
+  const { isolation: name, claim } = use;
   try {
-    const isolation = ISOLATIONS[name];
-    const cwd = folderIn(project, site, input.cwd);
-    const unstage = (text: string) => redirectText(runtime.os, text, site.tree, site.workspace);
-    const { workspace } = site;
-    const stage: Staged = { workspace, name: settings.stage, site, isolation, cwd, unstage };
+    let findings: Finding[] | undefined;
+    const stage = await prepare(project, state, use, input.cwd);
+    stage.onAllowed = (allowed) => findings = allowed;
+    const { site, isolation, cwd, unstage } = stage;
     const placement = isolation.place(site, command, cwd);
     const observed = await isolation.observe?.(site, command);
     const result = await bus.exec({
@@ -79,7 +103,7 @@ export async function run(
     ];
     const line = result.line === placement.line ? command : unstage(result.line);
     const { text, data } = describeExec({ ...result, line, notes }, `${name} isolation`);
-    return { text, data: { ...data, isolation: name, notes, findings: stage.findings } };
+    return { text, data: { ...data, isolation: name, notes, findings } };
   } catch (error) {
     throw withNotices(project, error);
   } finally {
@@ -91,6 +115,7 @@ export async function run(
 
 export async function enter(
   project: Project,
+  state: SandboxState,
   argv: readonly string[],
   options: EnterOptions,
 ): Promise<Entrance> {
@@ -98,13 +123,9 @@ export async function enter(
   const shell = findShell(runtime, project.settings.shell);
   const program = argv.length > 0 ? argv : [runtime.env("SHELL") || shell];
   const command = program.map(quote).join(" ");
-  const { site, isolation, claim } = await acquireStage(
-    project,
-    { command, terminal: true },
-    options,
-  );
+  const use = await acquireStage(project, { command, terminal: true }, options);
+  const { isolation, claim } = use;
   try {
-    const cwd = folderIn(project, site, options.cwd);
     const { runsLocally, containsWrites } = traitsOf(isolation);
     if (!runsLocally) {
       throw new WeirError(
@@ -112,13 +133,17 @@ export async function enter(
         `Cannot start a terminal program in ${isolation} isolation. Use "weir run", or a stage with another isolation.`,
       );
     }
-    const { place, placeHost } = ISOLATIONS[isolation];
+    if (options.agent) state.hasAgent = true;
+    const stage = await prepare(project, state, use, options.cwd);
+    stage.passed = { findings: [], programs: [basename(program[0])] };
+    const { site, cwd, isolation: { place, placeHost } } = stage;
     const placement = options.agent && placeHost
       ? placeHost(site, command, cwd, options.agent.mounts)
       : place(site, command, cwd);
     const request: ExecRequest = {
       ...placement,
       command,
+      stage,
       timeoutMs: Infinity,
       signal: new AbortController().signal,
     };

@@ -1,4 +1,4 @@
-import { exec, execFileSync, spawnSync } from "node:child_process";
+import { exec, execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import fs from "node:fs";
 import { promisify } from "node:util";
@@ -7,31 +7,14 @@ import { join } from "../../../../core/std/path.ts";
 import { loadRuntime, rtkBackends } from "../../../../mod.ts";
 import { assert, assertEquals, assertMatch, assertNotMatch } from "../../../support/assert.js";
 import { testNeeding } from "../../../support/containers.js";
-import { assertIncludes, testUnless } from "../../../support/expect.js";
+import { assertIncludes } from "../../../support/expect.js";
 import { snapshot, tempFolder, writeFiles } from "../../../support/folder.js";
 import { rtkStandIn } from "../../../support/rtk.js";
-import { MISSING, serve, staged } from "./staged.js";
+import { MISSING, runtimeWith, serve, staged, testWith } from "./staged.js";
 
 const test = testNeeding(MISSING.bubblewrap);
 const runtime = await loadRuntime();
 const read = (...path) => fs.readFileSync(join(...path), "utf8");
-
-/** A build tool is tried where it is installed. */
-function testWith(program, name, fn) {
-  const absent = spawnSync(program, ["help"]).error && `${program} is not installed`;
-  (absent ? testUnless(absent) : test)(name, fn);
-}
-
-/** The runtime, as if the process had these variables too. */
-function runtimeWith(variables) {
-  return {
-    ...runtime,
-    env: (name) => variables[name] ?? runtime.env(name),
-    environment: () => ({ ...runtime.environment(), ...variables }),
-    spawn: (argv, options) =>
-      runtime.spawn(argv, { ...options, env: { ...variables, ...options?.env } }),
-  };
-}
 
 function fetchAsUser(command, cwd, variables) {
   return promisify(exec)(command, { cwd, env: { ...runtime.environment(), ...variables } });

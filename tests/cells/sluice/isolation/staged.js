@@ -1,11 +1,17 @@
-import { execFileSync } from "node:child_process";
+import { execFileSync, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import fs from "node:fs";
 import { createServer } from "node:http";
 import { join } from "../../../../core/std/path.ts";
-import { createWeir, sluice, wslc } from "../../../../mod.ts";
+import { createWeir, loadRuntime, sluice, wslc } from "../../../../mod.ts";
 import { assert } from "../../../support/assert.js";
-import { bubblewrapMissing, podman, podmanMissing } from "../../../support/containers.js";
+import {
+  bubblewrapMissing,
+  podman,
+  podmanMissing,
+  testNeeding,
+} from "../../../support/containers.js";
+import { testUnless } from "../../../support/expect.js";
 import { tempFolder, writeFiles } from "../../../support/folder.js";
 
 /** Why each isolation cannot be tested here, if it cannot. */
@@ -56,6 +62,38 @@ export async function staged(
     },
     real: (path) => fs.readFileSync(join(paths.workspace, path), "utf8"),
     [Symbol.asyncDispose]: () => weir.close().finally(temp[Symbol.dispose]),
+  });
+}
+
+const runtime = await loadRuntime();
+
+/** `test`, for one that needs bubblewrap and a program that may not be installed. */
+export function testWith(program, name, fn) {
+  const absent = spawnSync("sh", ["-c", 'command -v "$0"', program]).status !== 0;
+  const test = absent ? testUnless(`${program} is not installed`) : testNeeding(MISSING.bubblewrap);
+  test(name, fn);
+}
+
+/** The runtime, as if the process had these variables too. */
+export function runtimeWith(variables) {
+  return {
+    ...runtime,
+    env: (name) => variables[name] ?? runtime.env(name),
+    environment: () => ({ ...runtime.environment(), ...variables }),
+    spawn: (argv, options) =>
+      runtime.spawn(argv, { ...options, env: { ...variables, ...options?.env } }),
+  };
+}
+
+/** As `staged` under bubblewrap, for a user whose home is the new folder `user`, holding `files`. */
+export async function withHome(files, { variables, ...options } = {}) {
+  const home = tempFolder(files);
+  const runtime = runtimeWith({ HOME: home.path, ...variables });
+  const weir = await staged("bubblewrap", { ...options, runtime });
+  const close = weir[Symbol.asyncDispose];
+  return Object.assign(weir, {
+    user: home.path,
+    [Symbol.asyncDispose]: () => close().finally(home[Symbol.dispose]),
   });
 }
 

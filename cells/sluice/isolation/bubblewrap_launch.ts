@@ -1,0 +1,211 @@
+/** The `bwrap` command lines: for a command of the stage, and for an agent's host. */
+import { WeirError } from "../../../core/errors.ts";
+import { below } from "../../../core/platform.ts";
+import type { ExecRequest, Mount } from "../../../core/process/exec.ts";
+import { findProgram } from "../../../core/process/program.ts";
+import { join } from "../../../core/std/path.ts";
+import { cachesOf } from "./bubblewrap_caches.ts";
+import { clientLayers } from "./bubblewrap_clients.ts";
+import { allowedPaths, isDevicePath, openingFor, writtenPaths } from "./bubblewrap_open.ts";
+import { copyBeforeWriting, tmpLayers } from "./bubblewrap_tmp.ts";
+import { cover, hiddenFrom } from "./hide.ts";
+import { forgetWritten, writtenFinder } from "./home.ts";
+import { type Sandbox, type Site, stagedOf } from "./isolation.ts";
+import { guarded, homeOf, inOrder, isWithin, type Layer, readOnly, stageLayers } from "./layers.ts";
+import { type Mounted, refreshCommand } from "./overlay.ts";
+
+/**
+ * What would let root undo a mount or reach past one. Root keeps its power over files, which `tar`
+ * and `npm` expect of it.
+ */
+const DROPPED = [
+  "SYS_ADMIN",
+  "SYS_MODULE",
+  "SYS_RAWIO",
+  "SYS_PTRACE",
+  "SYS_BOOT",
+  "SYS_TIME",
+  "DAC_READ_SEARCH",
+  "LINUX_IMMUTABLE",
+  "MKNOD",
+  "NET_ADMIN",
+  "MAC_ADMIN",
+  "MAC_OVERRIDE",
+].flatMap((name) => ["--cap-drop", `CAP_${name}`]);
+
+export const INSTALL = "bwrap is not on PATH. Install the bubblewrap package";
+
+const ALONE: Sandbox = { overlays: [], missing: [] };
+
+/** A sandbox that shares nothing with any other. */
+export function ownNamespaces(network: boolean): string[] {
+  return ["--proc", "/proc", "--unshare-pid", "--unshare-ipc", ...network ? [] : ["--unshare-net"]];
+}
+
+/**
+ * `--die-with-parent` would end background jobs with their shell, and `--new-session` would take the
+ * command out of the group that a timeout ends.
+ */
+export function baseFlags(root: "--bind" | "--ro-bind", { keeper, machine } = ALONE): string[] {
+  // In the keeper's namespace every user is root, and must become themselves again.
+  const user = keeper && machine?.uid
+    ? ["--unshare-user", "--uid", `${machine.uid}`, "--gid", `${machine.gid}`, "--cap-drop", "ALL"]
+    : DROPPED;
+  return [root, "/", "/", "--dev", "/dev", ...user];
+}
+
+/** Where commands see the stage's own folders: short enough for a socket's name, and alike in every stage. */
+export function ownFolders(site: Site): { tmp: string; cache: string } {
+  const home = homeOf(site);
+  return { tmp: join(home, "tmp"), cache: join(home, "cache") };
+}
+
+function programOf(site: Site, name: string): string {
+  const program = findProgram(site.context.runtime, name);
+  if (program) return program;
+  const cause = name === "bwrap" ? INSTALL : `${name} is not on PATH`;
+  throw new WeirError("failed", `Cannot run the command: ${cause}.`);
+}
+
+function mountFlags(layers: readonly Layer[]): string[] {
+  const ordered = inOrder(layers).filter(({ path }) => path !== "/");
+  return ordered.flatMap(({ path, source, readOnly, devices, mayVanish }) => {
+    if (source === undefined) return ["--tmpfs", path];
+    const flag = readOnly ? "--ro-bind" : devices ? "--dev-bind" : "--bind";
+    return [mayVanish ? `${flag}-try` : flag, source, path];
+  });
+}
+
+/** A write to a folder that hides another must fail, not vanish with the command. */
+function sealFlags(layers: readonly Layer[]): string[] {
+  const empty = inOrder(layers).filter(({ source }) => source === undefined);
+  return empty.flatMap(({ path }) => ["--remount-ro", path]);
+}
+
+function overlayLayers({ path, view, gaps }: Mounted): Layer[] {
+  return [{ path, source: view }, ...gaps.map((gap) => ({ ...readOnly(gap), mayVanish: true }))];
+}
+
+const isInWorkspace = (site: Site, { path }: Mounted) => isWithin(site, [site.workspace], path);
+
+/** The stage's versions of `sealed` paths in the home, so that tools can still write their caches. */
+function sealedHomeLayers(site: Site, overlays: readonly Mounted[], sealed: string[]): Layer[] {
+  if (sealed.length === 0) return [];
+  const findWritten = writtenFinder(site);
+  return sealed.flatMap((path) => {
+    const overlay = overlays.find((overlay) => isWithin(site, [overlay.path], path));
+    if (!overlay || isWithin(site, overlay.gaps, path)) return [];
+    // What the stage has removed, or replaced with a link or a file, cannot be mounted.
+    const [written, real] = [findWritten(path), path].map((at) =>
+      at ? site.context.runtime.lstat(at)?.type : undefined
+    );
+    const source = join(overlay.view, below("linux", overlay.path, path)!);
+    return (written ?? real) === real ? [{ path, source, mayVanish: true }] : [];
+  });
+}
+
+/**
+ * Built from the final request, since a rewritten line may name a program that the first did not.
+ * `marker` is an empty folder that only this command's processes see.
+ */
+export function commandLauncher(
+  site: Site,
+  cwd: string,
+  marker: string,
+  request: ExecRequest,
+): string[] {
+  const { context: { runtime }, settings: { network }, sandbox = ALONE } = site;
+  const { keeper, overlays } = sandbox;
+  const { findings = [], programs = [] } = stagedOf(request)?.passed ?? {};
+  copyBeforeWriting(site, writtenPaths(findings));
+  forgetWritten(site, writtenPaths(findings));
+
+  const own = ownFolders(site);
+  const caches = cachesOf(site, own.cache, cwd, request.command);
+  const opening = openingFor(site, findings);
+  const allowed = allowedPaths(site);
+  const writable = [...allowed, ...opening.writable];
+  const sealed = opening.sealed.filter((path) => !isWithin(site, site.allowPaths, path));
+  const homes = overlays.filter((overlay) => !isInWorkspace(site, overlay));
+  const env = { ...runtime.environment(), ...request.env };
+  const hidden = hiddenFrom(site, programs, env);
+
+  const layers = [
+    ...homes.filter(({ path }) => !isWithin(site, writable, path)).flatMap(overlayLayers),
+    ...stageLayers(site, writable, sealed),
+    ...allowed.filter((path) => isDevicePath(site, path))
+      .map((path) => ({ path, source: path, devices: true, mayVanish: true })),
+    ...sealedHomeLayers(site, homes, sealed.filter((path) => !isWithin(site, guarded(site), path))),
+    ...overlays.filter((overlay) => isInWorkspace(site, overlay)).flatMap(overlayLayers),
+    ...clientLayers(site, sandbox),
+    ...caches.layers,
+    { path: own.tmp, source: site.tmp },
+    { path: own.cache, source: site.cache },
+  ];
+  const anywhere = writable.includes("/");
+  const tmp = tmpLayers(site, request, [...layers, ...hidden.layers], anywhere);
+  const all = cover(site, [...tmp, ...layers], hidden.layers);
+
+  const bwrap = [
+    programOf(site, "bwrap"),
+    ...baseFlags(anywhere ? "--bind" : "--ro-bind", sandbox),
+    ...keeper ? ["--bind", keeper.proc, "/proc"] : ownNamespaces(network),
+    ...mountFlags(all),
+    ...["--dir", marker, ...sealFlags(all), "--chdir", join(site.workspace, cwd)],
+  ];
+  const shared = ["--ipc", "--pid", "--no-fork", ...network ? [] : ["--net"]];
+  const argv = keeper ? [...keeper.enter, ...shared, ...bwrap] : bwrap;
+  return [...throughShell(site, argv, env, hidden.variables), "--", ...caches.prelude];
+}
+
+/** The host is trusted and the stage is not, so they share neither a home nor their processes. */
+export function hostLauncher(
+  site: Site,
+  cwd: string,
+  mounts: readonly Mount[],
+  request: ExecRequest,
+): string[] {
+  const overlays = site.sandbox?.overlays.filter((overlay) => isInWorkspace(site, overlay)) ?? [];
+  const sandbox = overlays.length > 0 ? site.sandbox! : ALONE;
+  const layers = [
+    ...stageLayers(site, []),
+    ...overlays.flatMap(overlayLayers),
+    { path: ownFolders(site).tmp, source: site.tmp },
+    ...mounts.map(({ source, target, readOnly }) => ({ path: target, source, readOnly })),
+  ];
+  const all = [...tmpLayers(site, request, layers), ...layers];
+  const argv = [
+    ...sandbox.keeper?.enter ?? [],
+    programOf(site, "bwrap"),
+    ...[...baseFlags("--ro-bind", sandbox), ...ownNamespaces(true), "--die-with-parent"],
+    ...[...mountFlags(all), ...sealFlags(all), "--chdir", join(site.workspace, cwd)],
+  ];
+  const env = { ...site.context.runtime.environment(), ...request.env };
+  return [...throughShell({ ...site, sandbox }, argv, env, []), "--"];
+}
+
+/**
+ * Has a shell refresh the overlays, remove the `unset` variables and start `argv`, which ends in
+ * bwrap's options. bwrap's own `--unsetenv` would leave them in `/proc/1/environ`.
+ */
+function throughShell(
+  site: Site,
+  argv: string[],
+  env: Record<string, string | undefined>,
+  unset: string[],
+): string[] {
+  const { keeper, overlays } = site.sandbox ?? ALONE;
+  if (!keeper && unset.length === 0) return argv;
+  const refresh = overlays.length > 0 ? refreshCommand(keeper!, programOf(site, "mount")) : ":";
+  const removal = unset.flatMap((name) => ["-u", name]);
+  // dash drops a variable whose name is no identifier, such as npm's `npm_config_@scope:registry`.
+  const dropped = Object.entries(env)
+    .filter(([name]) => !/^[A-Za-z_]\w*$/.test(name) && !unset.includes(name))
+    .flatMap(([name, value]) => value === undefined ? [] : ["--setenv", name, value]);
+  return [
+    ...[programOf(site, "sh"), "-c", `${refresh}; exec "$@"`, "sh"],
+    ...removal.length > 0 ? [programOf(site, "env"), ...removal] : [],
+    ...argv,
+    ...dropped,
+  ];
+}

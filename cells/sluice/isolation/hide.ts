@@ -1,0 +1,88 @@
+/** The `hide` setting: which paths and variables one command does not get. */
+import { createFile, makePrivateFolder } from "../../../core/files.ts";
+import { below } from "../../../core/platform.ts";
+import type { Environment } from "../../../core/runtime/mod.ts";
+import { join } from "../../../core/std/path.ts";
+import { errorCode } from "../../../core/errors.ts";
+import type { Site } from "./isolation.ts";
+import { guarded, homeOf, isWithin, type Layer, readable, stageFolder } from "./layers.ts";
+import { SECRETS } from "./secrets.ts";
+
+export interface Hidden {
+  /** An empty folder or file over each hidden path that exists. */
+  layers: Layer[];
+  variables: string[];
+}
+
+/** Matches a whole name against a pattern in which `*` is any text and `?` any character. */
+export function wildcard(pattern: string): RegExp {
+  const escaped = pattern.replace(/[.+^${}()|[\]\\]/g, "\\$&");
+  return new RegExp(`^${escaped.replaceAll("*", ".*").replaceAll("?", ".")}$`, "s");
+}
+
+/**
+ * What is hidden from a line that names `programs` and would otherwise get `env`. A client gets its
+ * store only from `secrets`: an entry that the setting names itself is hidden from every line.
+ */
+export function hiddenFrom(site: Site, programs: readonly string[], env: Environment): Hidden {
+  const { hide = [] } = site.settings;
+  if (hide.length === 0) return { layers: [], variables: [] };
+  const stores = hide.includes("secrets") ? SECRETS : [];
+  const lent = stores.filter(({ clients }) => clients.some((name) => programs.includes(name)))
+    .flatMap(({ entries }) => entries);
+  const secret = stores.flatMap(({ entries }) => entries).filter((entry) => !lent.includes(entry));
+
+  const names = Object.keys(env).filter((name) => env[name] !== undefined);
+  const matching = (entries: readonly string[]) => {
+    const patterns = entries.filter((entry) => entry[0] === "$").map((entry) =>
+      wildcard(entry.slice(1))
+    );
+    return names.filter((name) => patterns.some((pattern) => pattern.test(name)));
+  };
+  const lentNames = matching(lent);
+  const secretNames = matching(secret).filter((name) => !lentNames.includes(name));
+  const paths = [...hide, ...secret].filter((entry) => /^[~/]/.test(entry));
+  return {
+    layers: paths.flatMap((path) => coverFor(site, path)),
+    variables: [...new Set([...matching(hide), ...secretNames])],
+  };
+}
+
+/** Puts the `hidden` layers on top. Nothing is mounted inside one, but the stage and Weir's own files. */
+export function cover(site: Site, layers: readonly Layer[], hidden: readonly Layer[]): Layer[] {
+  const isGuarded = (path: string) => isWithin(site, guarded(site), path);
+  const isCovered = ({ path }: Layer) =>
+    hidden.some((top) =>
+      isWithin(site, [top.path], path) && isGuarded(top.path) === isGuarded(path)
+    );
+  return [...layers.filter((layer) => !isCovered(layer)), ...hidden];
+}
+
+function coverFor(site: Site, entry: string): Layer[] {
+  const { runtime } = site.context;
+  const named = entry.replace(/^~/, () => runtime.env("HOME") ?? "/nonexistent");
+  const path = readable(() => runtime.realPath(named));
+  // Weir's home is hidden already, and covering the whole workspace would leave nowhere to run.
+  if (!path || path === site.workspace || isWithin(site, [homeOf(site)], path)) return [];
+  const inWorkspace = below("linux", site.workspace, path);
+  const shown = inWorkspace === undefined ? path : join(site.tree, inWorkspace);
+  const type = readable(() => runtime.lstat(shown))?.type;
+  // What is in a large ignored folder is not in the tree, but commands see it.
+  const isOverlaid = site.sandbox?.overlays.some((overlay) => isWithin(site, [overlay.path], path));
+  const kind = type ?? (isOverlaid ? runtime.lstat(path)?.type : undefined);
+  if (kind === undefined || kind === "link") return [];
+  return [kind === "folder" ? { path } : { path, source: emptyFile(site), readOnly: true }];
+}
+
+function emptyFile(site: Site): string {
+  const { runtime } = site.context;
+  const path = join(stageFolder(site), "sandbox/empty");
+  if (runtime.lstat(path)) return path;
+  try {
+    makePrivateFolder(runtime, join(path, ".."));
+    createFile(runtime, path, "");
+  } catch (error) {
+    if (errorCode(error) !== "EEXIST") throw error;
+  }
+  return path;
+}

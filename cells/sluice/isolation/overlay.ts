@@ -1,0 +1,210 @@
+/** Mounting copy-on-write layers over real folders, in the keeper's namespace. */
+import { errorCode } from "../../../core/errors.ts";
+import {
+  createFile,
+  makePrivateFolder,
+  namesIn,
+  readText,
+  removeTree,
+} from "../../../core/files.ts";
+import { below } from "../../../core/platform.ts";
+import type { Runtime } from "../../../core/runtime/mod.ts";
+import { quote } from "../../../core/shell/quote.ts";
+import { join } from "../../../core/std/path.ts";
+import type { Site } from "./isolation.ts";
+import { complaintOf, type Keeper, runInKeeper } from "./keeper.ts";
+import { guarded, isWithin, stageFolder } from "./layers.ts";
+
+/** A real folder that takes writes without changing. */
+export interface Overlay {
+  /** The real folder, and where commands see it. */
+  path: string;
+  /** The folder of the stage that holds what was written. */
+  upper: string;
+}
+
+/** An overlay after an attempt to mount it. */
+export interface Mounted extends Overlay {
+  /** Where the keeper shows the two together. */
+  view: string;
+  /** Real paths in it that the view lacks, and that must be shown read-only. */
+  gaps: string[];
+  /** Why it could not be mounted. */
+  problem?: string;
+  /** Changes when either folder is replaced, after which it must be mounted again. */
+  identity: string;
+}
+
+/** One call of `mount`. */
+interface Step extends Overlay {
+  lower: string;
+  view: string;
+}
+
+/** Folders are passed as open files, because a path may hold a comma or a colon. */
+const LOWER = "lowerdir=/proc/self/fd/7";
+/** Without `volatile`, unmounting would wait for every unwritten file on the disk. */
+const OPTIONS =
+  `${LOWER},upperdir=/proc/self/fd/8,workdir=/proc/self/fd/9,userxattr,index=off,volatile`;
+const MOUNT = "LIBMOUNT_FORCE_MOUNT2=always";
+
+/** Takes four arguments for each step. Prints a line for each: nothing, or why it failed. */
+const MOUNT_ALL = `while [ $# -gt 0 ]; do
+  said=$({ ${MOUNT} mount -n -i -t overlay -o ${OPTIONS} weir "$4" 7<"$1" 8<"$2" 9<"$3"; } 2>&1) &&
+    echo || { printf '!%s' "$said" | tr '\\n' ' '; echo; }
+  shift 4
+done`;
+
+/** The largest file that is copied into a skeleton. */
+const SKELETON_FILE_BYTES = 1024 * 1024;
+
+/**
+ * A shell command that makes every overlay show the real folder as it is now. Linux caches which
+ * names an overlay has, and a remount empties that cache.
+ */
+export function refreshCommand(keeper: Keeper, mount: string): string {
+  const argv = [...keeper.enter, mount, "-nia", "-t", "overlay", "-O", LOWER, "-o", "remount"];
+  return `${MOUNT} ${argv.map(quote).join(" ")} </dev/null >/dev/null 2>&1`;
+}
+
+/** The folder for an overlay's own files. Its name is the real path, escaped. */
+export function overlayFolder(site: Site, path: string): string {
+  return join(stageFolder(site), "overlays", path.replace(/[%/]/g, encodeURIComponent));
+}
+
+/** An overlay that keeps its writes in its own folder. */
+export function overlayAt(site: Site, path: string): Overlay {
+  return { path, upper: join(overlayFolder(site, path), "upper") };
+}
+
+/** Mounts those of `wanted` that the keeper lacks. */
+export async function mountOverlays(
+  site: Site,
+  keeper: Keeper,
+  wanted: readonly Overlay[],
+  mountPoints: readonly string[],
+): Promise<Mounted[]> {
+  const { runtime } = site.context;
+  const known = readRecord(runtime, keeper);
+  const result: Mounted[] = [];
+  const planned: { mounted: Mounted; steps: Step[] }[] = [];
+  for (const overlay of wanted) {
+    const { path, upper } = overlay;
+    const earlier = known.get(path);
+    if (earlier?.identity === identityOf(runtime, overlay)) {
+      result.push(earlier);
+      continue;
+    }
+    const view = join(overlayFolder(site, path), "view");
+    if (earlier) await runInKeeper(runtime, keeper, 'exec umount -n -l "$1"', view);
+    makePrivateFolder(runtime, view);
+    const gaps: string[] = [];
+    const steps = plan(site, overlay, view, mountPoints, gaps);
+    const mounted = { path, upper, view, gaps, identity: identityOf(runtime, overlay) };
+    planned.push({ mounted, steps });
+    result.push(mounted);
+    // If this process is killed, the next one must not mount it on top of itself.
+    known.set(path, { ...mounted, identity: "" });
+  }
+  if (planned.length === 0) return result;
+
+  saveRecord(runtime, keeper, known);
+  const problems = await mountAll(site, keeper, planned.flatMap(({ steps }) => steps));
+  for (const { mounted, steps: [top, ...inner] } of planned) {
+    mounted.problem = problems.get(top);
+    mounted.gaps.push(...inner.filter((step) => problems.has(step)).map(({ path }) => path));
+    known.set(mounted.path, mounted);
+  }
+  saveRecord(runtime, keeper, known);
+  return result;
+}
+
+function readRecord(runtime: Runtime, { record }: Keeper): Map<string, Mounted> {
+  return new Map(JSON.parse(readText(runtime, record) ?? "[]"));
+}
+
+function saveRecord(runtime: Runtime, { record }: Keeper, known: Map<string, Mounted>): void {
+  runtime.remove(`${record}.new`);
+  createFile(runtime, `${record}.new`, JSON.stringify([...known]));
+  runtime.rename(`${record}.new`, record);
+}
+
+function identityOf(runtime: Runtime, { path, upper }: Overlay): string {
+  return [path, upper].map((folder) => runtime.lstat(folder)?.ino).join();
+}
+
+/**
+ * An overlay cannot cover a folder that has mounts inside it. Such a folder gets a skeleton in its
+ * place, with its files and an empty folder for each of its own, and each of those is overlaid.
+ */
+function plan(
+  site: Site,
+  overlay: Overlay,
+  view: string,
+  mountPoints: readonly string[],
+  gaps: string[],
+): Step[] {
+  const { runtime } = site.context;
+  const { path, upper } = overlay;
+  if (!runtime.lstat(upper)) {
+    makePrivateFolder(runtime, upper);
+    runtime.chmod(upper, runtime.lstat(path)!.mode | 0o700);
+  }
+  if (!mountPoints.some((point) => below("linux", path, point))) {
+    return [{ path, upper, lower: path, view }];
+  }
+
+  const lower = join(overlayFolder(site, path), "skeleton");
+  removeTree(runtime, lower);
+  makePrivateFolder(runtime, lower);
+  const steps = [{ path, upper, lower, view }];
+  const links = [];
+  for (const name of namesIn(runtime, path)) {
+    const [real, bone] = [join(path, name), join(lower, name)];
+    const written = runtime.lstat(join(upper, name));
+    if (written && written.type !== "folder") continue;
+    try {
+      const stat = runtime.lstat(real);
+      if (stat?.type === "link") links.push({ path: bone, target: runtime.readLink(real) });
+      else if (stat?.type === "folder") {
+        runtime.makeFolder(bone);
+        if (isWithin(site, guarded(site), real) && !isWithin(site, guarded(site), path)) continue;
+        steps.push(...plan(site, overlayAt(site, real), join(view, name), mountPoints, gaps));
+      } else if (stat?.type === "file" && stat.size <= SKELETON_FILE_BYTES) {
+        createFile(runtime, bone, runtime.read(real, { regular: true }), stat.mode);
+      } else if (stat) {
+        createFile(runtime, bone, "");
+        gaps.push(real);
+      }
+    } catch (error) {
+      // What this user cannot read, such as a mount whose server has gone, no command could read.
+      if (errorCode(error) === undefined) throw error;
+    }
+  }
+  runtime.makeLinks(links);
+  return steps;
+}
+
+/** Returns why each step that failed did so. */
+async function mountAll(site: Site, keeper: Keeper, steps: Step[]): Promise<Map<Step, string>> {
+  const { runtime } = site.context;
+  const workOf = ({ path }: Step) => join(overlayFolder(site, path), "work");
+  for (const step of steps) {
+    removeTree(runtime, workOf(step));
+    makePrivateFolder(runtime, workOf(step));
+  }
+  const args = steps.flatMap((step) => [step.lower, step.upper, workOf(step), step.view]);
+  const { stdout, stderr } = await runInKeeper(runtime, keeper, MOUNT_ALL, ...args);
+  const lines = stdout.split("\n").slice(0, -1);
+  const problems = new Map<Step, string>();
+  for (const [index, step] of steps.entries()) {
+    const line = lines[index] ?? `!${stderr}`;
+    if (line !== "") problems.set(step, complaintOf(line.slice(1).replace(`${step.view}: `, "")));
+    // Linux makes folders here that their owner cannot read, which would stop an `rm -r`.
+    const inner = join(workOf(step), "work");
+    if (!runtime.lstat(inner)) continue;
+    runtime.chmod(inner, 0o700);
+    removeTree(runtime, join(inner, "incompat"));
+  }
+  return problems;
+}
