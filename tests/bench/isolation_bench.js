@@ -6,11 +6,31 @@ import { medians } from "./measure.js";
 const ms = (time) => `${time.toFixed(1)} ms`;
 
 export default async () => {
-  const rows = [];
+  const rows = [await watched()];
   if (!MISSING.bubblewrap) rows.push(await bubblewrap());
   if (!MISSING.wslc) rows.push(await container());
   return rows;
 };
+
+/** A copy compares the real folder around a line that may run a script, and not around `true`. */
+async function watched() {
+  const paths = Array.from({ length: 3000 }, (_, index) => `src/${index % 150}/${index}.js`);
+  await using copy = await staged("copy", {
+    files: Object.fromEntries(paths.map((path) => [path, ""])),
+  });
+  const contenders = { plain: () => copy.output("true"), watched: () => copy.output("eval true") };
+  await medians(contenders, 3);
+  const time = await medians(contenders, 21);
+  const added = time.watched - time.plain;
+  return {
+    work: "Run a script in a copy, and compare 3,000 real files",
+    weir: ms(time.watched),
+    peer: `without comparing ${ms(time.plain)}`,
+    ratio: `+${ms(added)}`,
+    target: "at most +60 ms",
+    met: added <= 60,
+  };
+}
 
 async function bubblewrap() {
   await using copy = await staged("copy");

@@ -6,7 +6,7 @@ import { join } from "../../../core/std/path.ts";
 import { missingAround } from "./copy_notes.ts";
 import { watchRealFolder } from "./copy_watch.ts";
 import type { Isolation, Site } from "./isolation.ts";
-import { findAliases } from "./path_spellings.ts";
+import { findAliases, inCaseOf } from "./path_spellings.ts";
 import { redirectLine, redirectText, replacing } from "./redirect.ts";
 
 /** Commands run in the copy itself, with the workspace's path turned into the stage's. */
@@ -48,7 +48,10 @@ export const copy: Isolation = {
       cwd: spell(join(site.tree, cwd)),
       allowPaths: [...site.allowPaths, site.tmp].map(spell),
       protect: [site.workspace, ...site.repositories].map(spell),
-      realPath: (path) => spell(resolveLinks(runtime, fromShellPath(runtime.os, path))),
+      realPath(path) {
+        const real = resolveLinks(runtime, fromShellPath(runtime.os, path));
+        return spell(inCaseOf(runtime, site.workspace, real));
+      },
     };
   },
 

@@ -26,7 +26,7 @@ const GIT_NOISE =
  * `paths` are always watched. Beyond them, the search goes on until `ms` have passed. Below their top,
  * dependency folders are watched only while fewer than `withDependencies` paths are.
  */
-const BUDGET = { paths: 5000, ms: 300, withDependencies: 1000 };
+const BUDGET = { paths: 5000, ms: 150, withDependencies: 1000 };
 
 /** After this many folders, other calls get their turn. */
 const PAUSE_EVERY = 250;

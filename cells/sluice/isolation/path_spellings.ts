@@ -99,6 +99,16 @@ export function respell(
   return names.join(like.separator);
 }
 
+/**
+ * If `path` starts with `folder` in another case, and the disk takes the two for one, returns it with
+ * the folder's own case. Linux does not do that itself, though a drive in WSL ignores case.
+ */
+export function inCaseOf(runtime: Runtime, folder: string, path: string): string {
+  const [start, rest] = [path.slice(0, folder.length), path.slice(folder.length)];
+  if (start === folder || start.toLowerCase() !== folder.toLowerCase()) return path;
+  return runtime.lstat(start)?.ino === runtime.lstat(folder)?.ino ? folder + rest : path;
+}
+
 /** The most paths of one line that are looked up on disk. */
 const MOST_LOOKUPS = 100;
 
@@ -133,7 +143,8 @@ export function findAliases(runtime: Runtime, line: string, folder: string): str
   candidates.delete(folder);
   return [...candidates].filter((path) => {
     try {
-      return runtime.lstat(path)?.type === "folder" && runtime.realPath(path) === folder;
+      if (runtime.lstat(path)?.type !== "folder") return false;
+      return inCaseOf(runtime, folder, runtime.realPath(path) ?? path) === folder;
     } catch {
       // What cannot be looked up is left as it is, for the gate to judge.
       return false;
