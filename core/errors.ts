@@ -26,6 +26,12 @@ export function errorCode(error: unknown): string | undefined {
   return typeof code === "string" ? code : undefined;
 }
 
+/** Whether an error, or what caused it, is a full disk or a used-up quota. */
+export function isDiskFull(error: unknown): boolean {
+  if (["ENOSPC", "EDQUOT"].includes(errorCode(error) ?? "")) return true;
+  return error instanceof Error && error.cause !== undefined && isDiskFull(error.cause);
+}
+
 /** Whether Deno refused for want of a permission. Its message names the flag. */
 export function lacksPermission(error: unknown): boolean {
   return error instanceof Error && error.name === "NotCapable";

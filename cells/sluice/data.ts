@@ -10,6 +10,8 @@ export type ChangeKind = "hunk" | "create" | "delete" | "rename" | "replace" | "
 export interface Change {
   /** What selects it. It never comes to mean another change while anything is pending. */
   number: number;
+  /** Names exactly this change, also after the numbers start again. `id:ID` selects it. */
+  id: string;
   /** Its kind. */
   kind: ChangeKind;
   /** The path that it changes. For a rename, the new one. */
@@ -26,6 +28,10 @@ export interface Change {
   needs?: number[];
   /** Something to know before approving it, safe to print. */
   warning?: string;
+  /** Set if a rule ignores the file. It is in the review because it was named, or a file moved to it. */
+  ignored?: true;
+  /** Why it would not land now, safe to print. */
+  conflict?: string;
 }
 
 /** A change with its lines. */
@@ -147,7 +153,9 @@ export interface StageSummary {
   isolation?: IsolationName;
   /** When it was last used, as an ISO time. */
   usedAt?: string;
-  /** Why it cannot be opened. */
+  /** How many changes are pending. Absent if the stage is discarded, busy or cannot be opened. */
+  pending?: number;
+  /** Why it cannot be opened, or what in it cannot be read. */
   problem?: string;
 }
 
@@ -243,6 +251,8 @@ export interface Entrance extends Disposable {
 export interface SluiceEvents {
   /** A stage was taken. */
   "sluice:staged": { workspace: string; tree: string; isolation: IsolationName };
+  /** A stage was discarded or pruned, so nothing runs in this folder any more. */
+  "sluice:removed": { folder: string };
   /** The gate held a command. */
   "sluice:held": { command: string; findings: Finding[] };
   /** Changes landed in the real folder. */

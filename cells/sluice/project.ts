@@ -1,6 +1,8 @@
 import type { CellContext } from "../../core/cell.ts";
-import { causeOf, lacksPermission, WeirError } from "../../core/errors.ts";
-import { absolute, makePrivateFolder, resolveLinks } from "../../core/files.ts";
+import { announceWait } from "../../core/claims.ts";
+import { causeOf, isDiskFull, lacksPermission, WeirError } from "../../core/errors.ts";
+import { absolute, makePrivateFolder } from "../../core/files.ts";
+import { resolveLinks } from "../../core/links.ts";
 import { below, fromShellPath, isAbsoluteOn } from "../../core/platform.ts";
 import type { Answer } from "../../core/result.ts";
 import { isAbsolute, join, resolve } from "../../core/std/path.ts";
@@ -8,10 +10,19 @@ import { quoted } from "../../core/text.ts";
 import type { ToolCall } from "../../core/tool.ts";
 import type { SluiceEvents } from "./data.ts";
 import type { IsolationName, Settings } from "./settings.ts";
-import type { StageRecord } from "./stage/record.ts";
+import type { BaseFile } from "./stage/base_file.ts";
+import { openStage } from "./stage/open.ts";
+import { FORMAT, type StageRecord } from "./stage/record.ts";
 import { StageStore } from "./stage/store.ts";
-import { Stage } from "./stage/stage.ts";
+import type { Stage } from "./stage/stage.ts";
 import type { VerbOptions } from "./verbs.ts";
+
+export interface StageOptions extends VerbOptions {
+  /** Creates a stage if there is none. */
+  create?: boolean;
+  /** Opens the stage even if the disk is too full to finish a journal. */
+  evenIfFull?: boolean;
+}
 
 /** One workspace and stage name, as one Weir sees it. Every verb reaches the stage through here, under its lock. */
 export class Project {
@@ -23,9 +34,13 @@ export class Project {
   readonly aliases: string[];
   /** The isolations that have been seen to work. */
   readonly usable = new Set<IsolationName>();
+  /** False if the stage is the default one only because nobody named any. */
+  isStageNamed = false;
   /** When a command last began or ended here, and which apply had been the last by then. */
   lastUse = { at: 0, apply: 0 };
-  #notices: string[] = [];
+  #notices = new Set<string>();
+  /** The base as the last verb left it, so that the next need not read it again. */
+  #baseFile?: BaseFile;
   #busy = new Set<Promise<unknown>>();
 
   private constructor(
@@ -38,6 +53,7 @@ export class Project {
     this.settings = settings;
     this.store = store;
     this.aliases = aliases;
+    this.watchStore(store);
   }
 
   static async start(context: CellContext<SluiceEvents>, settings: Settings): Promise<Project> {
@@ -68,7 +84,21 @@ export class Project {
     return project;
   }
 
-  /** A caller's path as one below the workspace, by its spelling alone. Undefined when it is outside. */
+  /** Makes a store report its waits and removals on the bus. */
+  watchStore(store: StageStore): StageStore {
+    store.onWait = (what) => announceWait(this.context, what);
+    store.onRemove = (folder) => this.context.bus.emit("sluice:removed", { folder });
+    return store;
+  }
+
+  /** Returns the stores of every stage in Weir's home, other than this one. */
+  otherStores(): StageStore[] {
+    const { runtime, home } = this.context;
+    return StageStore.all(runtime, resolveLinks(runtime, home))
+      .filter(({ folder }) => folder !== this.store.folder).map((store) => this.watchStore(store));
+  }
+
+  /** Returns a caller's path as one below the workspace, by its spelling alone. Undefined when it is outside. */
   locate(path: string, cwd = ""): string | undefined {
     const { os } = this.context.runtime;
     if (path.includes("\0")) return undefined;
@@ -104,32 +134,38 @@ export class Project {
     });
   }
 
-  /** Runs `work` on the open stage, under the lock. With `take`, there is always a stage. */
+  /** Runs `work` on the open stage, under the lock. The stage is undefined if there is none. */
   async withStage<T>(
-    options: VerbOptions & { take?: boolean },
+    options: StageOptions,
     work: (stage: Stage | undefined) => T | Promise<T>,
   ): Promise<T> {
     const { store } = this;
-    if (!options.take && !store.exists) return await work(undefined);
+    if (!options.create && !store.exists) return await work(undefined);
     return await this.locked(options.signal, async () => {
       let folder = store.current();
-      if (options.take) {
+      if (options.create) {
         folder ??= await (await import("./operations/acquire.ts")).createStage(this, options);
       }
-      using stage = folder === undefined ? undefined : await this.open(folder);
+      if (folder === undefined) return await work(undefined);
+      using stage = await this.open(folder, options);
       const result = await work(stage);
       // The verb has happened, and a pack that could not be compacted is as good as before.
-      if (store.current() === folder) await stage?.compact().catch(() => {});
+      if (store.current() === folder) await stage.compact().catch(() => {});
+      this.#baseFile = stage.baseFile;
       return result;
     });
   }
 
   /** Runs `work` while no other verb does, in any process. */
   locked<T>(signal: AbortSignal | undefined, work: () => T | Promise<T>): Promise<T> {
-    const running = this.store.locked(() => {
-      this.store.sweep();
+    const { store } = this;
+    const running = store.locked(() => {
+      store.sweep();
       return work();
-    }, signal).finally(() => this.#busy.delete(running));
+    }, signal).catch((cause) => {
+      if (cause instanceof WeirError || !isDiskFull(cause)) throw cause;
+      throw new WeirError("failed", `Cannot use the stage. ${store.fullDiskAdvice}`, { cause });
+    }).finally(() => this.#busy.delete(running));
     this.#busy.add(running);
     return running;
   }
@@ -140,29 +176,31 @@ export class Project {
   }
 
   /** Opens a stage, under the lock, and finishes whatever a dead process left half done. */
-  async open(folder: string): Promise<Stage> {
-    const stage = Stage.open(this.context.runtime, folder);
+  async open(folder: string, { evenIfFull }: StageOptions = {}): Promise<Stage> {
+    const { store, settings: { workspace } } = this;
+    const stage = await openStage(store, folder, { workspace, known: this.#baseFile });
     try {
       this.ensureTree(folder, stage.tree.root);
-      if (this.isUnsettled(stage.record)) {
+      if (store.runtime.lstat(store.journalFolder)) {
         const { recover } = await import("./apply/transaction.ts");
-        this.notify(...await recover(this.store, stage));
+        this.notify(...await recover(store, stage));
       }
-      if (this.isUnsettled(stage.record)) {
+      if (hasUnfinishedRepository(stage.record)) {
         const { refreshRepositories } = await import("./git/repositories.ts");
         await refreshRepositories(stage, {});
       }
-      return stage;
     } catch (error) {
       stage[Symbol.dispose]();
-      throw error;
+      if (!evenIfFull || !isDiskFull(error)) throw error;
     }
+    this.#baseFile = stage.baseFile;
+    return stage;
   }
 
-  /** Whether a journal, or a copy of a repository, was left unfinished. */
-  isUnsettled({ repositories }: StageRecord): boolean {
-    return !!this.context.runtime.lstat(this.store.journalFolder) ||
-      repositories.some(({ refs }) => refs === null);
+  /** Whether `open` has work to do before a command may run. */
+  needsRepair(record: StageRecord): boolean {
+    return record.format < FORMAT || record.workspace !== this.settings.workspace ||
+      hasUnfinishedRepository(record) || !!this.store.runtime.lstat(this.store.journalFolder);
   }
 
   /** A command may have removed the folder that it ran in, or put a link in its place. */
@@ -177,17 +215,23 @@ export class Project {
     }
   }
 
-  /** Keeps word of what Weir did by itself, for the next answer. */
+  /** Keeps notices of what Weir did by itself, for the next answer. */
   notify(...notices: string[]): void {
-    this.#notices.push(...notices);
+    for (const notice of notices) this.#notices.add(notice);
   }
 
   takeNotices(): string[] {
-    return this.#notices.splice(0);
+    const notices = [...this.#notices];
+    this.#notices.clear();
+    return notices;
   }
 
-  /** An answer, led by those notices. */
+  /** Returns an answer with those notices in front. */
   withNotices<Data>({ text, data }: Answer<Data>): Answer<Data> {
     return { text: [...this.takeNotices(), text].join("\n"), data };
   }
+}
+
+function hasUnfinishedRepository({ repositories }: StageRecord): boolean {
+  return repositories.some(({ refs }) => refs === null);
 }

@@ -40,7 +40,7 @@ export function sluice(settings: SluiceSettings): SluiceCell {
   const verbs: SluiceVerbs = {
     status: async (how = {}) => (await load.status()).status(project(), how),
     log: async () => (await load.status()).log(project().store),
-    stages: async () => (await load.status()).stages(project().context),
+    stages: async () => (await load.otherStages()).stages(project()),
     diff: async (how = {}) => (await load.diff()).diff(project(), how),
     patch: async (how = {}) => (await load.diff()).patch(project(), how),
     apply: async (chosen, how = {}) => (await load.apply()).apply(project(), chosen, how),
@@ -65,6 +65,7 @@ export function sluice(settings: SluiceSettings): SluiceCell {
     permissions,
     async start(context, checked) {
       started = await Project.start(context, checked);
+      started.isStageNamed = settings?.stage !== undefined || checked.stage !== "default";
       context.bus.wrap("exec", "guard", guard(started));
     },
     async stop() {

@@ -29,7 +29,7 @@ export interface VerbOptions {
 
 /** What `status` takes. */
 export interface StatusOptions extends VerbOptions {
-  /** False spares the look at the real folder, so `drifted` is empty. */
+  /** False skips reading the real folder, so `drifted` is empty. */
   drift?: boolean;
 }
 
@@ -37,10 +37,18 @@ export interface StatusOptions extends VerbOptions {
 export interface DiffOptions extends VerbOptions {
   /** Only this file or folder. An ignored one is brought into the review. */
   path?: string;
+  /** The same, for several. */
+  paths?: readonly string[];
   /** Brings every changed ignored file into the review. */
   ignored?: boolean;
   /** Gives one line for each file, and no `lines`. */
   stat?: boolean;
+  /** Cuts nothing short, as in a review of one path. */
+  full?: boolean;
+  /** How many unchanged lines to show on each side of a hunk. The default is 3. */
+  context?: number;
+  /** Does not count as a review: it changes nothing about what the reader may select. */
+  peek?: boolean;
   /** Which page of the text, from 1. Without it the text is whole. */
   page?: number;
 }
@@ -49,8 +57,14 @@ export interface DiffOptions extends VerbOptions {
 export interface SyncOptions extends VerbOptions {
   /** The side that wins where the edits to `path` overlap. */
   keep?: "stage" | "real";
-  /** The file or folder to settle. */
+  /** The file or folder whose conflicts `keep` resolves. */
   path?: string;
+}
+
+/** What `restore` takes. */
+export interface RestoreOptions extends VerbOptions {
+  /** The path that the project had before it was moved. Takes over the stage that was left there. */
+  from?: string;
 }
 
 /** What `enter` takes. */
@@ -62,7 +76,7 @@ export interface EnterOptions extends VerbOptions {
   agent?: { mounts: readonly Mount[] };
 }
 
-/** `all`, numbers, ranges and paths, apart by commas or spaces. In a list, each item is tried as one path first. */
+/** `all`, numbers, ranges, paths and `id:ID`, separated by commas or spaces. In a list, each item is tried as one path first. */
 export type Selection = string | readonly string[];
 
 /**
@@ -70,7 +84,7 @@ export type Selection = string | readonly string[];
  * `WeirError`. When an apply, sync or undo meets a conflict, it is `refused`, and its `data` is what the answer's would be.
  */
 export interface SluiceVerbs {
-  /** The state of the stage. Takes none. */
+  /** Returns the stage's state. Does not create a stage. */
   status(options?: StatusOptions): Promise<Answer<Status>>;
   /** The numbered changes. */
   diff(options?: DiffOptions): Promise<Answer<Review>>;
@@ -83,16 +97,16 @@ export interface SluiceVerbs {
   /** Drops changes, or with no selection the whole stage. */
   discard(selection?: Selection, options?: VerbOptions): Promise<Answer<Discarded>>;
   /** Brings back what was last discarded: some changes, or a whole stage. */
-  restore(options?: VerbOptions): Promise<Answer<{ tree: string }>>;
+  restore(options?: RestoreOptions): Promise<Answer<{ tree: string }>>;
   /** Brings the real folder's newer edits into the stage. */
   sync(options?: SyncOptions): Promise<Answer<Synced>>;
   /** Takes back the last apply. */
   undo(options?: VerbOptions): Promise<Answer<Undone>>;
-  /** What has happened to the stage, oldest first. Takes none. */
+  /** Returns what has happened to the stage, oldest first. Does not create a stage. */
   log(): Promise<Answer<{ entries: LogEntry[] }>>;
   /** Every stage in Weir's home, with its size. */
   stages(): Promise<Answer<{ stages: StageSummary[] }>>;
-  /** What the gate finds in a command. Runs nothing, and takes no stage. */
+  /** What the gate finds in a command. Runs nothing, and does not create a stage. */
   check(command: string, options?: VerbOptions): Promise<Answer<{ findings: Finding[] }>>;
   /** Prepares to start a program in the stage, out of the gate's sight. With no program, the shell. */
   enter(argv: readonly string[], options?: EnterOptions): Promise<Entrance>;

@@ -1,139 +1,167 @@
-/** Compares steps with a tree as it is now. */
+/** The one judge of conflicts. A transaction calls it before it writes, and a review calls it as a dry run. */
 import { quoted } from "../../../core/text.ts";
-import type { Conflict } from "../data.ts";
+import { activeLogs } from "../stage/database.ts";
 import { isSwap, type Item, same } from "../stage/item.ts";
 import { childOf, fold, parentOf } from "../stage/paths.ts";
-import { unreadable } from "../stage/scan.ts";
+import { type Problem, unreadable } from "../stage/problem.ts";
+import type { Stage } from "../stage/stage.ts";
 import { stampOf } from "../stage/stamp.ts";
 import type { Tree } from "../stage/tree.ts";
-import type { Step } from "./steps.ts";
+import { targetOf, type Update, type Verb } from "./updates.ts";
 
-interface Checked<S extends Step> {
-  /** The steps to take. */
-  open: S[];
-  /** The steps whose path is in the new state already. */
-  held: S[];
-  conflicts: Conflict[];
+interface Checked<U extends Update> {
+  /** The updates to make. */
+  open: U[];
+  /** The updates whose path is in the new state already. */
+  held: U[];
+  conflicts: Problem[];
   /** The stamp that each file had when its content was compared. */
   stamps: Map<string, number>;
 }
 
-/** Sorts steps by whether they can be taken. A conflict takes its whole group with it. `place` names the tree. */
-export function checkSteps<S extends Step>(
-  side: Tree,
-  steps: readonly S[],
-  place: string,
-): Checked<S> {
-  side.forget();
-  const planned = new Map(steps.map((step) => [step.path, step]));
-  const stamps = new Map<string, number>();
-  const verdicts = new Map(
-    steps.map((step) => [step, judge(side, step, { planned, place, stamps })]),
-  );
-  const failed = new Map<string, string>();
-  for (const [{ group, path }, verdict] of verdicts) {
-    if (typeof verdict === "object") failed.set(group, path);
+type Verdict = "open" | "held" | Problem;
+
+interface Judging {
+  tree: Tree;
+  planned: ReadonlyMap<string, Update>;
+  stamps: Map<string, number>;
+  /** For an apply, the staged tree that the new contents come from. */
+  source?: Tree;
+}
+
+/** Sorts updates by whether they can be made now. One conflict stops its whole group. */
+export function checkUpdates<U extends Update>(
+  stage: Stage,
+  verb: Verb,
+  updates: readonly U[],
+): Checked<U> {
+  const judging: Judging = {
+    tree: targetOf(stage, verb),
+    planned: new Map(updates.map((update) => [update.path, update])),
+    stamps: new Map(),
+    source: verb === "apply" ? stage.tree : undefined,
+  };
+  for (const tree of [judging.tree, judging.source]) tree?.forget();
+  const verdicts = new Map(updates.map((update) => [update, judge(update, judging)]));
+  const failed = new Map<string, Problem>();
+  for (const [{ group }, verdict] of verdicts) {
+    if (typeof verdict === "object") failed.set(group, verdict);
   }
 
-  const checked: Checked<S> = { open: [], held: [], conflicts: [], stamps };
-  for (const [step, verdict] of verdicts) {
-    const cause = failed.get(step.group);
-    if (cause === undefined) checked[verdict as "open" | "held"].push(step);
-    else if (!step.implied) {
-      const reason = typeof verdict === "object"
-        ? verdict.reason
-        : `it goes together with ${quoted(cause)}`;
-      checked.conflicts.push({ path: step.path, reason });
+  const checked: Checked<U> = { open: [], held: [], conflicts: [], stamps: judging.stamps };
+  for (const [update, verdict] of verdicts) {
+    const cause = failed.get(update.group);
+    if (!cause) checked[verdict as "open" | "held"].push(update);
+    else if (!update.implied) {
+      checked.conflicts.push(typeof verdict === "object" ? verdict : stoppedBy(cause, update));
     }
   }
   return checked;
 }
 
-interface Judging {
-  planned: ReadonlyMap<string, Step>;
-  place: string;
-  stamps: Map<string, number>;
+/** The conflict of an update whose group has failed. */
+export function stoppedBy({ path, code }: Problem, update: Update): Problem {
+  return { path: update.path, code, reason: `it goes together with ${quoted(path)}` };
 }
 
-function judge(
-  side: Tree,
-  step: Step,
-  { planned, place, stamps }: Judging,
-): "open" | "held" | { reason: string } {
-  const { path, from, to, implied } = step;
-  // Such a step moves only the base.
+function judge(update: Update, judging: Judging): Verdict {
+  const { path, from, to } = update;
+  // Such an update moves only the base.
   if (from === to) return "held";
   try {
-    const obstacle = side.obstacle(path);
-    if (obstacle !== undefined) {
-      const there = side.item(obstacle);
-      const coming = planned.get(obstacle);
-      const cleared = coming &&
-        (same(there, coming.to) ||
-          coming.to?.type === "folder" && (!there || same(there, coming.from)));
-      if (!cleared && (to || there)) {
-        const fate = there ? `is now a ${there.type}` : "has vanished";
-        return { reason: `its folder ${quoted(obstacle)} ${fate} in ${place}` };
-      }
+    const verdict = compareWithTree(update, judging);
+    if (verdict === "held") return verdict;
+    const log = findActiveLog(path, judging);
+    if (log) {
+      const reason = `its database has writes in ${log}. ` +
+        "Stop the program that uses it, then open and close it once, so that they are merged";
+      return { path, code: "open-database", reason };
     }
-    const now = side.item(path);
-    if (now && now.type !== "folder") stamps.set(path, stampOf(now.stat));
-    // The person has deleted or moved the file, and its new name must not bring it back.
-    if (!now && step.movesTo !== undefined && !side.item(step.movesTo)) {
-      return { reason: `it has vanished from ${place}` };
-    }
-    // A folder that is there already will do, whatever its mode.
-    const hasFolder = to?.type === "folder" && now?.type === "folder" && from?.type !== "folder";
-    if (hasFolder || same(now, to)) return "held";
-    // A crash may have come between the two halves of a swap.
-    const isHalfSwapped = isSwap(from, to) && !now;
-    if (!same(now, from) && !isHalfSwapped && !(implied && now?.type === from?.type)) {
-      if (!now) return { reason: `it has vanished from ${place}` };
-      return { reason: `it has ${from ? "changed" : "appeared"} in ${place}` };
-    }
-    const twin = !now && !side.item(obstacle ?? path) && findTwin(side, obstacle ?? path, planned);
-    if (twin) {
-      return { reason: `${place} has ${quoted(twin)}, which its disk takes for the same name` };
-    }
-    if (now?.type === "folder" && isSwap(now, to)) {
-      const stranger = findStranger(side, path, planned);
-      if (stranger) {
-        return { reason: `in ${place} it is a folder that still holds ${quoted(stranger)}` };
-      }
-    }
-    return "open";
+    return verdict === "open" ? verdict : { path, code: "changed", reason: verdict.reason };
   } catch (error) {
-    return { reason: unreadable(error) };
+    return unreadable(path, error);
   }
 }
 
-/** The path that this one would overwrite on a disk that folds case, unless a step removes it first. */
-function findTwin(
-  side: Tree,
+/** In the stage, a database and its log may be replaced together. The person's own program may have the real one open. */
+function findActiveLog(path: string, { tree, source, planned }: Judging): string | undefined {
+  for (const side of source ? [tree, source] : [tree]) {
+    const log = activeLogs(side, path).find((log) => !(tree.isStaged && planned.has(log)));
+    if (log) return `${quoted(log)} in ${side.name}`;
+  }
+}
+
+function compareWithTree(
+  update: Update,
+  { tree, planned, stamps }: Judging,
+): "open" | "held" | { reason: string } {
+  const { path, from, to, implied } = update;
+  const obstacle = tree.obstacle(path);
+  if (obstacle !== undefined) {
+    const there = tree.item(obstacle);
+    const coming = planned.get(obstacle);
+    const isCleared = coming &&
+      (same(there, coming.to) ||
+        coming.to?.type === "folder" && (!there || same(there, coming.from)));
+    if (!isCleared && (to || there)) {
+      const fate = there ? `is now a ${there.type}` : "has vanished";
+      return { reason: `its folder ${quoted(obstacle)} ${fate} in ${tree.name}` };
+    }
+  }
+  const now = tree.item(path);
+  if (now && now.type !== "folder") stamps.set(path, stampOf(now.stat));
+  // The person has deleted or moved the file, and its new name must not bring it back.
+  if (!now && update.movesTo !== undefined && !tree.item(update.movesTo)) {
+    return { reason: `it has vanished from ${tree.name}` };
+  }
+  // A folder that is there already will do, whatever its mode.
+  const hasFolder = to?.type === "folder" && now?.type === "folder" && from?.type !== "folder";
+  if (hasFolder || same(now, to)) return "held";
+  // A crash may have come between the two halves of a swap.
+  const isHalfSwapped = isSwap(from, to) && !now;
+  if (!same(now, from) && !isHalfSwapped && !(implied && now?.type === from?.type)) {
+    if (!now) return { reason: `it has vanished from ${tree.name}` };
+    return { reason: `it has ${from ? "changed" : "appeared"} in ${tree.name}` };
+  }
+  const top = obstacle ?? path;
+  const clash = !now && !tree.item(top) && findCaseClash(tree, top, planned);
+  if (clash) {
+    return { reason: `${tree.name} has ${quoted(clash)}, which its disk takes for the same name` };
+  }
+  const unplanned = now?.type === "folder" && isSwap(now, to) && findUnplanned(tree, path, planned);
+  if (unplanned) {
+    return { reason: `in ${tree.name} it is a folder that still holds ${quoted(unplanned)}` };
+  }
+  return "open";
+}
+
+/** Returns the path that this one would overwrite on a disk that ignores case, unless an update removes it first. */
+function findCaseClash(
+  tree: Tree,
   path: string,
-  planned: ReadonlyMap<string, Step>,
+  planned: ReadonlyMap<string, Update>,
 ): string | undefined {
-  if (!side.runtime.lstat(side.full(path))) return undefined;
-  const twin = pathsIn(side, parentOf(path)).find((other) => fold(other) === fold(path)) ?? path;
-  const step = planned.get(twin);
-  const goes = step && !step.to && same(side.item(twin), step.from) &&
-    !(step.from?.type === "folder" && findStranger(side, twin, planned));
-  return goes ? undefined : twin;
+  if (!tree.runtime.lstat(tree.full(path))) return undefined;
+  const clash = pathsIn(tree, parentOf(path)).find((other) => fold(other) === fold(path)) ?? path;
+  const update = planned.get(clash);
+  const goes = update && !update.to && same(tree.item(clash), update.from) &&
+    !(update.from?.type === "folder" && findUnplanned(tree, clash, planned));
+  return goes ? undefined : clash;
 }
 
-function pathsIn(side: Tree, folder: string): string[] {
-  return side.runtime.list(side.full(folder)).map((name) => childOf(folder, name));
+function pathsIn(tree: Tree, folder: string): string[] {
+  return tree.runtime.list(tree.full(folder)).map((name) => childOf(folder, name));
 }
 
-/** Something in a folder that no step removes. */
-function findStranger(
-  side: Tree,
+/** Returns something in a folder that no update removes. */
+function findUnplanned(
+  tree: Tree,
   folder: string,
   planned: ReadonlyMap<string, { to?: Item }>,
 ): string | undefined {
-  for (const path of pathsIn(side, folder)) {
+  for (const path of pathsIn(tree, folder)) {
     if (!planned.has(path) || planned.get(path)!.to) return path;
-    const inner = side.item(path)?.type === "folder" && findStranger(side, path, planned);
+    const inner = tree.item(path)?.type === "folder" && findUnplanned(tree, path, planned);
     if (inner) return inner;
   }
 }

@@ -1,92 +1,92 @@
 import { makePrivateFolder, readText, removeTree, replaceDurably } from "../../../core/files.ts";
 import type { Runtime } from "../../../core/runtime/mod.ts";
 import { dirname, join } from "../../../core/std/path.ts";
-import { randomName } from "../../../core/text.ts";
+import { encode, randomName } from "../../../core/text.ts";
+import type { Revival } from "../review/numbering.ts";
+import { checksumOf } from "../stage/checksum.ts";
+import type { Opening } from "../stage/coverage.ts";
 import type { Item } from "../stage/item.ts";
-import { Pack, type Packed } from "../stage/pack.ts";
+import { Pack, type Packed, StoredItem } from "../stage/pack.ts";
 import { FORMAT, parseVersioned, readStored } from "../stage/record.ts";
-import type { Step } from "./steps.ts";
+import type { Update, Verb } from "./updates.ts";
 
-export type Verb = "apply" | "undo" | "sync" | "discard";
-
-/** A step that has been checked, and may be taken. */
-export interface Planned extends Step {
+/** An update that has been checked, and may be made. */
+export interface Planned extends Update {
   /** The path was in the new state already, so there is nothing to write, and nothing to undo. */
   held?: boolean;
   /** The temporary file that its content is written to first. */
   draft?: string;
+  /** The second name that the old file has while it is replaced. */
+  backup?: string;
 }
 
+/** What taking a journal back needs, besides its updates. */
+export interface JournalNotes {
+  /** The numbers that the changes had. */
+  numbers?: Revival;
+  /** The ignored paths that were opened for them. */
+  opened?: [string, Opening][];
+}
+
+/** `steps.json`, without its checksum. */
 interface Stored {
   format: number;
   id: string;
   verb: Verb;
-  steps: (Omit<Planned, "from" | "to" | "base"> & {
-    from?: Packed;
-    to?: Packed;
-    base?: { item?: Packed };
-  })[];
+  updates: Planned[];
+  notes: JournalNotes;
 }
 
+export const JOURNAL_FILE = "steps.json";
+
 /**
- * Steps with both their states, complete in themselves. Written before any is taken, they let the
- * next start finish them. Kept after an apply or a discard, they are what `undo` or `restore` takes back.
+ * A list of updates with their old and new contents. It is written before any is made, so that the
+ * next start can finish them. After an apply or a discard it is kept, for `undo` or `restore`.
  */
 export class Journal implements Disposable {
   readonly id: string;
   readonly verb: Verb;
-  readonly steps: Planned[];
+  /** Their contents are read from the journal. */
+  readonly updates: Planned[];
+  readonly notes: JournalNotes;
   #runtime: Runtime;
   #folder: string;
   #pack: Pack;
-  #stored: Stored;
 
-  private constructor(
-    runtime: Runtime,
-    folder: string,
-    pack: Pack,
-    stored: Stored,
-    steps: Planned[],
-  ) {
+  private constructor(runtime: Runtime, folder: string, pack: Pack, stored: Stored) {
     this.#runtime = runtime;
     this.#folder = folder;
     this.#pack = pack;
-    this.#stored = stored;
     this.id = stored.id;
     this.verb = stored.verb;
-    this.steps = steps;
+    this.updates = stored.updates;
+    this.notes = stored.notes;
   }
 
-  /** When it was begun, in milliseconds. */
-  get writtenAt(): number {
-    return this.#runtime.lstat(this.#pack.path)!.mtime;
+  /** Returns when the journal in a folder was begun, in milliseconds. */
+  static timeOf(runtime: Runtime, folder: string): number | undefined {
+    return runtime.lstat(join(folder, JOURNAL_FILE)) && runtime.lstat(packPath(folder))?.mtime;
   }
 
   static async write(
     runtime: Runtime,
     folder: string,
     verb: Verb,
-    steps: Planned[],
+    planned: readonly Planned[],
+    notes: JournalNotes = {},
   ): Promise<Journal> {
     makePrivateFolder(runtime, folder);
-    const pack = new Pack(runtime, join(folder, "contents.pack"));
+    const pack = new Pack(runtime, packPath(folder));
     try {
-      const packed = pack.storeAll(steps.flatMap(({ from, to, base }) => [from, to, base?.item]));
-      const at = (item?: Item) => item && packed.get(item);
-      const stored = {
-        format: FORMAT,
-        id: randomName(),
-        verb,
-        steps: steps.map((step) => ({
-          ...step,
-          from: at(step.from),
-          to: at(step.to),
-          base: step.base && { item: at(step.base.item) },
-        })),
-      };
+      const added = new Map<Item, Item>();
+      const updates = planned.map((update) =>
+        mapItems(update, (item) => added.get(item) ?? added.set(item, pack.add(item)).get(item)!)
+      );
       await Promise.all([pack.sync(), runtime.syncFolder(dirname(folder))]);
-      await replaceDurably(runtime, join(folder, "steps.json"), JSON.stringify(stored));
-      return new Journal(runtime, folder, pack, stored, steps);
+      const stored = { format: FORMAT, id: randomName(), verb, updates, notes };
+      const journal = new Journal(runtime, folder, pack, stored);
+      await journal.rewrite();
+      return journal;
     } catch (error) {
       pack[Symbol.dispose]();
       removeTree(runtime, folder);
@@ -94,42 +94,56 @@ export class Journal implements Disposable {
     }
   }
 
-  /** Undefined when there is none. One that was never finished is removed, because no step was taken on it. */
+  /**
+   * Returns undefined if there is none. A journal that was never completely written is removed,
+   * because none of its updates was made. Throws if any byte of it is damaged.
+   */
   static read(runtime: Runtime, folder: string): Journal | undefined {
     if (!runtime.lstat(folder)) return undefined;
-    const text = readText(runtime, join(folder, "steps.json"));
+    const text = readText(runtime, join(folder, JOURNAL_FILE));
     if (text === undefined) return void removeTree(runtime, folder);
-    return readStored(folder, "steps.json", () => {
-      const stored = parseVersioned<Stored>(text, folder);
-      const pack = new Pack(runtime, join(folder, "contents.pack"));
-      const at = (packed?: Packed) => packed && pack.item(packed);
-      const steps = stored.steps.map((step) => ({
-        ...step,
-        from: at(step.from),
-        to: at(step.to),
-        base: step.base && { item: at(step.base.item) },
-      }));
-      return new Journal(runtime, folder, pack, stored, steps);
-    });
+    const pack = new Pack(runtime, packPath(folder));
+    try {
+      return readStored(folder, JOURNAL_FILE, () => {
+        const parsed = parseVersioned<Stored & { checksum: number }>(text, folder);
+        const stored = parsed.format === 1
+          ? fromFormat1(runtime, folder, pack, parsed)
+          : checked(parsed);
+        const load = (packed: Item) => {
+          const item = new StoredItem(pack, packed as Item & Packed);
+          item.read();
+          return item;
+        };
+        const updates = stored.updates.map((update) => mapItems(update, load));
+        return new Journal(runtime, folder, pack, { ...stored, updates });
+      });
+    } catch (error) {
+      pack[Symbol.dispose]();
+      throw error;
+    }
   }
 
-  /** Removes a journal. Its steps go first, so that what a crash leaves is an unfinished one. */
+  /** Removes a journal. Its list goes first, so that a crash leaves one that counts as never written. */
   static erase(runtime: Runtime, folder: string): void {
-    runtime.remove(join(folder, "steps.json"));
+    runtime.remove(join(folder, JOURNAL_FILE));
     removeTree(runtime, folder);
   }
 
-  /** Keeps just these steps, in `folder`, in place of what was there. */
-  async keep(steps: readonly Planned[], folder: string): Promise<void> {
+  /** Stores the list again, in the current format, with these changes. */
+  async rewrite(changes: Partial<Pick<Stored, "updates" | "notes">> = {}): Promise<void> {
+    const { id, verb, updates, notes } = this;
+    const body = JSON.stringify({ format: FORMAT, id, verb, updates, notes, ...changes });
+    const text = `{"checksum":${checksumOf(encode(body))},${body.slice(1)}`;
+    await replaceDurably(this.#runtime, join(this.#folder, JOURNAL_FILE), text);
+  }
+
+  /** Keeps only these updates, in `folder`, in place of what was there. */
+  async keep(updates: Planned[], folder: string): Promise<void> {
     const runtime = this.#runtime;
     this[Symbol.dispose]();
-    if (steps.length < this.steps.length) {
-      const paths = new Set(steps.map(({ path }) => path));
-      const stored = {
-        ...this.#stored,
-        steps: this.#stored.steps.filter(({ path }) => paths.has(path)),
-      };
-      await replaceDurably(runtime, join(this.#folder, "steps.json"), JSON.stringify(stored));
+    if (updates.length < this.updates.length) {
+      const kept = new Set(updates);
+      await this.rewrite({ updates: this.updates.filter((update) => kept.has(update)) });
     }
     if (folder === this.#folder) return;
     Journal.erase(runtime, folder);
@@ -139,7 +153,7 @@ export class Journal implements Disposable {
     }
   }
 
-  /** Removes it for good: one that came back after a power cut would take its steps again. */
+  /** Removes it durably: a journal that came back after a power cut would make its updates again. */
   async end(): Promise<void> {
     this[Symbol.dispose]();
     Journal.erase(this.#runtime, this.#folder);
@@ -149,4 +163,38 @@ export class Journal implements Disposable {
   [Symbol.dispose](): void {
     this.#pack[Symbol.dispose]();
   }
+}
+
+function packPath(folder: string): string {
+  return join(folder, "contents.pack");
+}
+
+function mapItems(update: Planned, map: (item: Item) => Item): Planned {
+  const { from, to, base } = update;
+  return {
+    ...update,
+    from: from && map(from),
+    to: to && map(to),
+    base: base && { item: base.item && map(base.item) },
+  };
+}
+
+function checked({ checksum, ...stored }: Stored & { checksum: number }): Stored {
+  if (checksumOf(encode(JSON.stringify(stored))) === checksum) return stored;
+  throw new Error("its checksum does not match");
+}
+
+/** Format 1 had no checksums, called the updates `steps`, and kept the numbers in a file of their own. */
+function fromFormat1(runtime: Runtime, folder: string, pack: Pack, old: Stored): Stored {
+  const addChecksum = (item: Item) => ({
+    ...item,
+    checksum: pack.checksumAt(item as Item & Packed),
+  });
+  const { steps } = old as Stored & { steps: Planned[] };
+  const { next, files } = JSON.parse(readText(runtime, join(folder, "review.json")) ?? "{}");
+  return {
+    ...old,
+    updates: steps.map((update) => mapItems(update, addChecksum)),
+    notes: { numbers: files && { series: "format 1", next, files } },
+  };
 }

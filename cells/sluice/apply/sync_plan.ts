@@ -1,29 +1,28 @@
 import { quoted } from "../../../core/text.ts";
 import type { Conflict } from "../data.ts";
 import type { Pending } from "../review/pending.ts";
-import { isUntouched } from "../stage/stamp.ts";
+import { isUntouched } from "../stage/ignored_index.ts";
 import { isSwap, type Item, same } from "../stage/item.ts";
 import { ancestorsOf, childOf, isUnder, isWithin } from "../stage/paths.ts";
-import type { Difference } from "../stage/scan.ts";
+import type { Difference } from "../stage/snapshot.ts";
 import type { Stage } from "../stage/stage.ts";
 import type { SyncOptions } from "../verbs.ts";
 import { type Keep, reconcile } from "./reconcile.ts";
-import type { Step } from "./steps.ts";
+import type { Update } from "./updates.ts";
 
-/** The steps of a sync. Differences are added from the top down. */
+/** The updates of a sync. Differences are added from the top down. */
 export class SyncPlan {
-  readonly steps = new Map<string, Step>();
+  readonly updates = new Map<string, Update>();
   readonly updated: string[] = [];
   readonly merged: string[] = [];
   /** Changes that stop being pending, because the real folder has come to the same state. */
   readonly matched: string[] = [];
   readonly conflicts: Conflict[] = [];
-  /** The conflicts that `keep` has settled. */
-  readonly settled = new Set<string>();
+  /** The conflicts that `keep` has resolved. */
+  readonly resolved = new Set<string>();
   #stage: Stage;
   #options: SyncOptions;
   #renamed: Map<string, string>;
-  #ignoredRoots: Set<string>;
   #blocked = new Set<string>();
 
   constructor(stage: Stage, { files }: Pending, options: SyncOptions) {
@@ -32,7 +31,6 @@ export class SyncPlan {
     this.#renamed = new Map(
       files.flatMap(({ from, path }) => from === undefined ? [] : [[from, path]]),
     );
-    this.#ignoredRoots = new Set(stage.header.ignoredRoots);
   }
 
   add({ path, before, after: real }: Difference): void {
@@ -42,12 +40,13 @@ export class SyncPlan {
     const at = real && real.type === before?.type && this.#renamed.get(path) || path;
     const stage = tree.item(at);
     const base = before ?? this.#untouchedCopy(path);
-    const wall = real && !stage ? this.#wallAbove(path) : undefined;
-    const crowd = stage?.type === "folder" && isSwap(stage, real) ? this.#contents(path) : [];
+    const obstacle = real && !stage ? this.#obstacleAbove(path) : undefined;
+    const contents = stage?.type === "folder" && isSwap(stage, real) ? this.#contents(path) : [];
     const decide = (keep?: Keep) => {
       const outcome = reconcile({ base, stage, real }, keep);
       const inTheWay = "how" in outcome && outcome.how === "updated" &&
-        (wall ?? crowd.find((inner) => !same(tree.item(inner), this.#stage.baseItem(inner))));
+        (obstacle ??
+          contents.find((inner) => !same(tree.item(inner), this.#stage.base.get(inner))));
       if (!inTheWay || keep === "real") return outcome;
       return keep
         ? { item: stage, how: "kept" as const }
@@ -55,9 +54,9 @@ export class SyncPlan {
     };
 
     let outcome = decide();
-    const { keep, path: settling } = this.#options;
-    if ("reason" in outcome && keep && [path, at].some((name) => isWithin(settling!, name))) {
-      this.settled.add(at);
+    const { keep, path: resolving } = this.#options;
+    if ("reason" in outcome && keep && [path, at].some((name) => isWithin(resolving!, name))) {
+      this.resolved.add(at);
       outcome = decide(keep);
     }
     if ("reason" in outcome) {
@@ -66,41 +65,44 @@ export class SyncPlan {
     }
 
     const { item, how } = outcome;
-    const above = ancestorsOf(path).map((folder) => this.steps.get(folder));
-    const group = above.find((step) => isSwap(step?.from, step?.to))?.group ?? path;
+    const above = ancestorsOf(path).map((folder) => this.updates.get(folder));
+    const group = above.find((update) => isSwap(update?.from, update?.to))?.group ?? path;
     // A folder that the real side removed stays while the stage has anything of its own in it.
     const implied = stage?.type === "folder" && !item;
-    const cleared = this.steps.get(path);
-    this.steps.set(
+    const cleared = this.updates.get(path);
+    this.updates.set(
       at,
       cleared && !cleared.to ? cleared : { path: at, from: stage, to: item, group, implied },
     );
-    this.steps.set(path, { ...this.steps.get(path) ?? { path, group }, base: { item: real } });
+    this.updates.set(path, { ...this.updates.get(path) ?? { path, group }, base: { item: real } });
     const isMatched = same(stage, real) && !same(stage, base) && (real ?? base)?.type !== "folder";
     if (isMatched) this.matched.push(at);
     if (how === "kept") return;
     if ((item ?? stage)?.type !== "folder") this[how].push(at);
-    for (const inner of crowd) {
-      this.steps.set(inner, { path: inner, from: tree.item(inner), group });
+    for (const inner of contents) {
+      this.updates.set(inner, { path: inner, from: tree.item(inner), group });
     }
     for (const folder of item ? ancestorsOf(at) : []) this.#makeFolder(folder, group);
   }
 
-  /** An ignored file that the real side has begun to track is still, in the stage, just what was copied. */
+  /** When the real folder starts to track an ignored file, its untouched staged copy serves as the base. */
   #untouchedCopy(path: string): Item | undefined {
     const staged = this.#stage.tree.item(path);
-    const wasIgnored = staged && isUnder(this.#ignoredRoots, path);
-    return wasIgnored && isUntouched(this.#stage.ignored.get(path), staged) ? staged : undefined;
+    const wasIgnored = staged && this.#stage.coverage.wasCopiedIgnored(path) &&
+      !this.#stage.coverage.opened.has(path);
+    return wasIgnored && isUntouched(this.#stage.ignoredIndex().get(path), staged)
+      ? staged
+      : undefined;
   }
 
-  /** A file or link that will stand in the stage where this path needs a folder. */
-  #wallAbove(path: string): string | undefined {
-    const isWall = (folder: string) => (this.#planned(folder)?.type ?? "folder") !== "folder";
-    return ancestorsOf(path).find(isWall);
+  /** Returns a staged file or link that will be where this path needs a folder. */
+  #obstacleAbove(path: string): string | undefined {
+    const isObstacle = (folder: string) => (this.#planned(folder)?.type ?? "folder") !== "folder";
+    return ancestorsOf(path).find(isObstacle);
   }
 
   #planned(path: string): Item | undefined {
-    return this.steps.has(path) ? this.steps.get(path)!.to : this.#stage.tree.item(path);
+    return this.updates.has(path) ? this.updates.get(path)!.to : this.#stage.tree.item(path);
   }
 
   #contents(folder: string): string[] {
@@ -114,8 +116,8 @@ export class SyncPlan {
   #makeFolder(path: string, group: string): void {
     if (this.#planned(path)?.type === "folder") return;
     const { tree, real } = this.#stage;
-    this.steps.set(path, {
-      ...this.steps.get(path),
+    this.updates.set(path, {
+      ...this.updates.get(path),
       path,
       from: tree.item(path),
       to: real.item(path),

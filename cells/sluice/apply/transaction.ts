@@ -1,69 +1,83 @@
-/** Apply, undo, sync and discard all change a tree this one way: check, write a journal, take the steps, move the base. */
+/** Every verb that changes a tree does it this one way: check, write a journal, make the updates, move the base. */
 import { causeOf, lacksPermission, WeirError } from "../../../core/errors.ts";
+import { draftName } from "../../../core/files.ts";
 import { count, listFirst, randomName, visible } from "../../../core/text.ts";
 import { childOf, parentOf } from "../stage/paths.ts";
-import type { StageStore } from "../stage/store.ts";
 import type { Stage } from "../stage/stage.ts";
-import { checkSteps } from "./check.ts";
-import { Journal, type Planned, type Verb } from "./journal.ts";
-import { namedPaths, type Step } from "./steps.ts";
+import type { StageStore } from "../stage/store.ts";
+import type { Tree } from "../stage/tree.ts";
+import { resolveBackup } from "./backup.ts";
+import { checkUpdates } from "./check.ts";
+import { Journal, type JournalNotes, type Planned } from "./journal.ts";
+import { namedPaths, targetOf, type Update, type Verb } from "./updates.ts";
 import { whileWritable } from "./writable.ts";
-import { needsDraft, removeDrafts, takeSteps, type Written } from "./write.ts";
+import { needsDraft, removeDrafts, writeUpdates, type Written } from "./write.ts";
 
-function targetOf(stage: Stage, verb: Verb) {
-  const isReal = verb === "apply" || verb === "undo";
-  return {
-    isReal,
-    side: isReal ? stage.real : stage.tree,
-    place: isReal ? "the real folder" : "the stage",
-  };
+/** The files were written, but Weir's own records were not. The journal stays, so the next use completes them. */
+export class UnrecordedError extends WeirError {
+  readonly written: Written;
+
+  constructor(store: StageStore, verb: Verb, written: Written, cause: unknown) {
+    const paths = namedPaths(written.done);
+    super(
+      "failed",
+      `The ${verb} changed ${count(paths.length, "path")}: ${listFirst(paths) || "none"}. ` +
+        store.notRecorded(cause),
+      { cause },
+    );
+    this.written = written;
+  }
 }
 
+/** Makes the updates that have no conflict. They must assume the stage's stored state, so save that first. */
 export function transact(
   store: StageStore,
   stage: Stage,
   verb: Verb,
-  steps: readonly Step[],
+  updates: readonly Update[],
+  notes?: JournalNotes,
 ): Promise<Written> {
-  const { isReal, side, place } = targetOf(stage, verb);
-  const run = async () => {
-    const { open, held, conflicts } = checkSteps(side, steps, place);
+  const tree = targetOf(stage, verb);
+  return lockedIfReal(store, tree, async () => {
+    const { open, held, conflicts } = checkUpdates(stage, verb, updates);
     const token = randomName();
-    const planned: Planned[] = [
-      ...held.map((step) => ({ ...step, held: true })),
-      // A draft goes beside its file or, when that folder is yet to be made, in the nearest one above.
-      ...open.map((step, index) => {
-        if (!needsDraft(step)) return step;
-        const folder = parentOf(side.obstacle(step.path) ?? step.path);
-        return { ...step, draft: childOf(folder, `.weir-${token}-${index}.tmp`) };
-      }),
-      // Once begun, a rename can itself be in neither place, as when only its case changes.
-    ].map(({ movesTo: _, ...step }) => step);
-    // The journal's steps assume the base as it is in memory.
-    await stage.save();
-    using journal = await Journal.write(stage.runtime, store.journalFolder, verb, planned);
-    const written = await finish(store, stage, journal).catch((cause) => {
-      if (lacksPermission(cause)) throw cause;
+    const planned = [
+      ...held.map((update) => ({ ...update, held: true })),
+      ...open.map((update, index) => withTemporaryNames(tree, update, `${token}-${index}`)),
+    ];
+    // Once it has begun, a rename can itself be in neither place, as when only its case changes.
+    for (const update of planned) delete update.movesTo;
+    using journal = await Journal.write(stage.runtime, store.journalFolder, verb, planned, notes);
+    try {
+      const written = await finish(store, stage, journal);
+      return { ...written, conflicts: [...conflicts, ...written.conflicts] };
+    } catch (cause) {
+      if (cause instanceof UnrecordedError) cause.written.conflicts.unshift(...conflicts);
+      if (cause instanceof UnrecordedError || lacksPermission(cause)) throw cause;
       throw new WeirError(
         "failed",
         `The ${verb} was interrupted: ${visible(causeOf(cause))}. ` +
           "Every file is whole, and Weir finishes it when it is next used.",
         { cause },
       );
-    });
-    return { ...written, conflicts: [...conflicts, ...written.conflicts] };
-  };
-  return isReal ? store.lockedWorkspace(run) : run();
+    }
+  });
 }
 
-/** Finishes what a dead process began, and says so. Only paths that still hold their old state are written. */
+/** Finishes what a dead process began, and returns a notice. Only paths that still have their old state are written. */
 export async function recover(store: StageStore, stage: Stage): Promise<string[]> {
   using journal = Journal.read(stage.runtime, store.journalFolder);
   if (!journal) return [];
-  const { isReal, side } = targetOf(stage, journal.verb);
-  removeDrafts(side, journal.steps);
-  const run = () => finish(store, stage, journal);
-  const { done, conflicts } = await (isReal ? store.lockedWorkspace(run) : run());
+  const tree = targetOf(stage, journal.verb);
+  const { done, conflicts } = await lockedIfReal(store, tree, () => {
+    removeDrafts(tree, journal.updates);
+    for (const update of journal.updates) {
+      if (update.backup && tree.item(update.backup)) {
+        resolveBackup(tree, tree.item(update.path) ? update : { ...update, to: undefined });
+      }
+    }
+    return finish(store, stage, journal);
+  });
   const left = conflicts.length > 0
     ? `; left alone: ${listFirst(conflicts.map(({ path }) => path))}`
     : "";
@@ -73,40 +87,66 @@ export async function recover(store: StageStore, stage: Stage): Promise<string[]
   return [detail];
 }
 
-async function finish(store: StageStore, stage: Stage, journal: Journal): Promise<Written> {
-  const { isReal, side, place } = targetOf(stage, journal.verb);
-  const toTake = journal.steps.filter(({ held }) => !held);
-  const written = await whileWritable(side, toTake, isReal, () => takeSteps(side, toTake, place));
-  const stayed = new Set(written.stayed);
-  const changed = written.done.filter(({ path }) => !stayed.has(path));
-
-  // The base must not move for a step whose group has failed: a merge that was never written would pass for made.
-  const refused = new Set(written.conflicts.map(({ path }) => path));
-  const failed = new Set(toTake.filter(({ path }) => refused.has(path)).map(({ group }) => group));
-  written.done = [
-    ...written.done,
-    ...journal.steps.filter(({ held, group }) => held && !failed.has(group)),
-  ];
-  stage.rebase(written.done.flatMap(({ path, base }) => base ? [{ path, item: base.item }] : []));
-  await stage.save();
-
-  if (journal.verb === "undo") await shortenUndo(store, written.done);
-  const kept: Partial<Record<Verb, string>> = {
-    apply: store.undoFolder,
-    discard: stage.droppedFolder,
-  };
-  const folder = changed.length > 0 && kept[journal.verb];
-  await (folder ? journal.keep(changed, folder) : journal.end());
-  return written;
+function lockedIfReal<T>(store: StageStore, tree: Tree, work: () => Promise<T>): Promise<T> {
+  return tree.isStaged ? work() : store.lockedWorkspace(work);
 }
 
-/** What an undo had to leave can be tried again. */
+function withTemporaryNames(tree: Tree, update: Update, id: string): Planned {
+  const { path, from, to } = update;
+  const planned: Planned = { ...update };
+  // A draft goes beside its file or, when that folder is yet to be made, in the nearest one above.
+  if (needsDraft(update)) {
+    planned.draft = childOf(parentOf(tree.obstacle(path) ?? path), draftName(id));
+  }
+  const losesFile = from?.type === "file" && (planned.draft || to?.type !== "file");
+  if (losesFile) planned.backup = childOf(parentOf(path), draftName(`${id}-old`));
+  return planned;
+}
+
+async function finish(store: StageStore, stage: Stage, journal: Journal): Promise<Written> {
+  const { verb } = journal;
+  const toMake = journal.updates.filter(({ held }) => !held);
+  const write = () => writeUpdates(stage, verb, toMake);
+  const { done: made, conflicts, stayed } = await whileWritable(
+    targetOf(stage, verb),
+    toMake,
+    write,
+  );
+
+  // The base must not move for a group that has failed: a merge that was never written would count as made.
+  const refused = new Set(conflicts.map(({ path }) => path));
+  const failed = new Set(toMake.filter(({ path }) => refused.has(path)).map(({ group }) => group));
+  const done = [
+    ...made,
+    ...journal.updates.filter(({ held, group }) => held && !failed.has(group)),
+  ];
+  try {
+    const moves = done.flatMap(({ path, base }) => base ? [{ path, item: base.item }] : []);
+    await stage.save({ base: stage.base.updated(moves) });
+    if (verb === "undo") await shortenUndo(store, done);
+
+    const hasStayed = new Set(stayed);
+    const changed = made.filter(({ path }) => !hasStayed.has(path));
+    const keptIn: Partial<Record<Verb, string>> = {
+      apply: store.undoFolder,
+      discard: stage.droppedFolder,
+    };
+    const folder = changed.length > 0 && keptIn[verb];
+    await (folder ? journal.keep(changed, folder) : journal.end());
+  } catch (cause) {
+    if (lacksPermission(cause)) throw cause;
+    throw new UnrecordedError(store, verb, { done, conflicts, stayed }, cause);
+  }
+  return { done, conflicts, stayed };
+}
+
+/** Keeps the updates that an undo had to leave, so that it can be tried again. */
 async function shortenUndo(
   { runtime, undoFolder }: StageStore,
-  undone: readonly Step[],
+  undone: readonly Update[],
 ): Promise<void> {
   using record = Journal.read(runtime, undoFolder);
   const paths = new Set(undone.map(({ path }) => path));
-  const left = record?.steps.filter(({ path, implied }) => implied || !paths.has(path)) ?? [];
+  const left = record?.updates.filter(({ path, implied }) => implied || !paths.has(path)) ?? [];
   await (left.some(({ implied }) => !implied) ? record?.keep(left, undoFolder) : record?.end());
 }

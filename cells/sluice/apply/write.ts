@@ -1,162 +1,184 @@
-/** Takes steps on a tree, so that each path is at every moment wholly old or wholly new. */
+/** Makes updates in a tree, so that each path is at every moment wholly old or wholly new. */
 import { causeOf, errorCode, lacksPermission } from "../../../core/errors.ts";
 import { renameOver } from "../../../core/files.ts";
 import type { OpenFile } from "../../../core/runtime/mod.ts";
 import { decode, quoted, visible } from "../../../core/text.ts";
 import { pooled } from "../../../core/wait.ts";
-import type { Conflict } from "../data.ts";
 import { isSwap, sameContent } from "../stage/item.ts";
-import { ancestorsOf, byPath, fold, isUnder, parentOf } from "../stage/paths.ts";
-import type { Tree } from "../stage/tree.ts";
+import { byPath, fold, isUnder, parentOf, withAncestors } from "../stage/paths.ts";
+import type { Problem } from "../stage/problem.ts";
+import type { Stage } from "../stage/stage.ts";
 import { stampOf } from "../stage/stamp.ts";
-import { checkSteps } from "./check.ts";
+import type { Tree } from "../stage/tree.ts";
+import { resolveBackup, tryLink } from "./backup.ts";
+import { checkUpdates, stoppedBy } from "./check.ts";
 import type { Planned } from "./journal.ts";
-import type { Step } from "./steps.ts";
+import { targetOf, type Update, type Verb } from "./updates.ts";
 
 export interface Written {
-  /** The steps whose path is now in the new state, or is a folder that had to stay. */
+  /** The updates whose path is now in the new state, or is a folder that had to stay. */
   done: Planned[];
-  conflicts: Conflict[];
-  /** The paths of those conflicts that are faults of the disk, and may pass. */
-  faults: Set<string>;
-  /** Folders that were to go, and still hold something. */
+  conflicts: Problem[];
+  /** Folders that were to be removed, and still hold something. */
   stayed: string[];
 }
 
-/** A step failed between two of its calls. The journal must stay, so that it is finished later. */
-class HalfTaken extends Error {}
+/** An update failed between two of its system calls. The journal must stay, so that it is finished later. */
+class HalfDone extends Error {}
 
 /** Renames and syncs wait on the disk, not on the processor, so many run at once. */
 const WIDTH = 32;
 /** How many drafts are open at once. macOS allows a process 256 files. */
 const BATCH = 128;
 
-/** Whether a step puts new content in place, and does not just remove, make a folder or change a mode. */
-export function needsDraft({ from, to }: Step): boolean {
+/** Whether an update puts new content in place, and does not just remove, make a folder or change a mode. */
+export function needsDraft({ from, to }: Update): boolean {
   return !!to && to.type !== "folder" && !(from && sameContent(from, to));
 }
 
 /**
- * Writes every draft and syncs it, checks the steps again, and only then touches their paths. So a
+ * Writes and syncs every draft, checks the updates again, and only then touches their paths. So a
  * full disk fails before anything is lost, and an edit made meanwhile is not overwritten.
  */
-export async function takeSteps(
-  side: Tree,
-  steps: readonly Planned[],
-  place: string,
+export async function writeUpdates(
+  stage: Stage,
+  verb: Verb,
+  updates: readonly Planned[],
 ): Promise<Written> {
-  const { runtime } = side;
+  const tree = targetOf(stage, verb);
   const outcome = new Outcome();
-  const drafts = new Set(steps.filter(({ draft }) => draft));
+  const drafts = new Set(updates.filter(({ draft }) => draft));
   const touched = new Set<string>();
   try {
-    await writeDrafts(side, [...drafts], outcome);
-    const drafted = steps.filter(({ path }) => !outcome.faults.has(path));
-    const { open, held, conflicts, stamps } = checkSteps(side, drafted, place);
-    outcome.conflicts = [...outcome.conflicts, ...conflicts];
-    outcome.done = held;
+    await writeDrafts(tree, [...drafts], outcome);
+    const drafted = updates.filter(({ path }) => !outcome.hasConflict(path));
+    const { open, held, conflicts, stamps } = checkUpdates(stage, verb, drafted);
+    conflicts.forEach((conflict) => outcome.addConflict(conflict));
+    outcome.done.push(...held);
 
-    const land = (step: Planned) =>
-      outcome.attempt(step, async () => {
-        // The check of a thousand files is a while ago by the time that the last is reached.
-        const now = side.item(step.path);
+    const land = (update: Planned) =>
+      outcome.attempt(update, async () => {
+        const { path, draft } = update;
+        // With a thousand files, the check was a while ago by the time that the last is reached.
+        const now = tree.item(path);
         const stamp = now && now.type !== "folder" ? stampOf(now.stat) : undefined;
-        if (stamp !== stamps.get(step.path)) {
-          return outcome.refuse(step, `it has changed in ${place}`);
+        const result = stamp === stamps.get(path) ? await make(tree, update, !!now) : "changed";
+        touched.add(parentOf(path)).add(parentOf(draft ?? path));
+        if (result === "changed") {
+          return outcome.refuse(update, {
+            path,
+            code: result,
+            reason: `it has changed in ${tree.name}`,
+          });
         }
-        if (!await take(side, step, now !== undefined)) {
-          outcome.stayed.push(step.path);
-        }
-        drafts.delete(step);
-        outcome.done.push(step);
-        touched.add(parentOf(step.path)).add(parentOf(step.draft ?? step.path));
+        if (result === "stayed") outcome.stayed.push(path);
+        drafts.delete(update);
+        outcome.done.push(update);
       });
-    const arrivals = open.filter((step) => step.to && !step.implied && !outcome.hasFailed(step));
-    const filled = new Set(arrivals.flatMap(({ path }) => ancestorsOf(path)));
-    const wanted = open.filter((step) => !(step.implied && step.to) || filled.has(step.path));
+    const arrivals = open.filter((update) =>
+      update.to && !update.implied && !outcome.hasFailed(update)
+    );
+    const filled = withAncestors(arrivals.map(({ path }) => parentOf(path)));
+    const wanted = open.filter((update) =>
+      !(update.implied && update.to) || filled.has(update.path)
+    );
     await pooled(wanted.filter(isPlainEdit), WIDTH, land);
-    for (const step of inOrder(wanted.filter((step) => !isPlainEdit(step)))) await land(step);
+    for (const update of inOrder(wanted.filter((update) => !isPlainEdit(update)))) {
+      await land(update);
+    }
     // A read-only folder gets its mode last, when nothing more goes in it.
     for (const { path, to } of outcome.done.toReversed()) {
       if (to?.type === "folder" && (to.mode & 0o700) !== 0o700) {
-        runtime.chmod(side.full(path), to.mode);
+        tree.runtime.chmod(tree.full(path), to.mode);
       }
     }
   } finally {
-    removeDrafts(side, drafts);
+    removeDrafts(tree, drafts);
   }
-  side.forget();
   await pooled(touched, WIDTH, async (folder) => {
-    if (side.item(folder)?.type === "folder") await runtime.syncFolder(side.full(folder));
+    if (tree.item(folder)?.type === "folder") await tree.runtime.syncFolder(tree.full(folder));
   });
-  const { done, conflicts, faults, stayed } = outcome;
-  return { done, conflicts, faults, stayed };
+  return { done: outcome.done, conflicts: outcome.conflicts, stayed: outcome.stayed };
 }
 
-/** What has come of the steps so far. Once one has failed, no more of its group is attempted. */
-class Outcome implements Written {
-  done: Planned[] = [];
-  conflicts: Conflict[] = [];
-  readonly faults = new Set<string>();
+/** The results so far. Once an update has failed, no more of its group is attempted. */
+class Outcome {
+  readonly done: Planned[] = [];
   readonly stayed: string[] = [];
-  #failed = new Map<string, string>();
+  #conflicts = new Map<string, Problem>();
+  #failedGroups = new Map<string, Problem>();
+
+  get conflicts(): Problem[] {
+    return [...this.#conflicts.values()];
+  }
+
+  hasConflict(path: string): boolean {
+    return this.#conflicts.has(path);
+  }
 
   hasFailed({ group }: Planned): boolean {
-    return this.#failed.has(group);
+    return this.#failedGroups.has(group);
   }
 
-  refuse({ path, group }: Planned, reason: string): void {
-    if (!this.#failed.has(group)) this.#failed.set(group, path);
-    this.conflicts.push({ path, reason });
+  addConflict(problem: Problem): void {
+    if (!this.hasConflict(problem.path)) this.#conflicts.set(problem.path, problem);
   }
 
-  async attempt(step: Planned, action: () => unknown): Promise<void> {
-    const cause = this.#failed.get(step.group);
-    let reason = cause === undefined ? "" : `it goes together with ${quoted(cause)}`;
+  refuse({ group }: Planned, problem: Problem): void {
+    if (!this.#failedGroups.has(group)) this.#failedGroups.set(group, problem);
+    this.addConflict(problem);
+  }
+
+  async attempt(update: Planned, action: () => unknown): Promise<void> {
+    const cause = this.#failedGroups.get(update.group);
+    if (cause) return this.addConflict(stoppedBy(cause, update));
     try {
-      if (!reason) return void await action();
+      await action();
     } catch (error) {
-      if (lacksPermission(error) || error instanceof HalfTaken) throw error;
-      reason = `it cannot be written: ${visible(causeOf(error))}`;
+      if (lacksPermission(error) || error instanceof HalfDone) throw error;
+      const reason = `it cannot be written: ${visible(causeOf(error))}`;
+      this.refuse(update, { path: update.path, code: "unwritable", reason });
     }
-    if (!this.faults.has(step.path)) this.refuse(step, reason);
-    this.faults.add(step.path);
   }
 }
 
-/** New content for a file that stays where it is. No other step waits for it, nor it for any. */
+/** New content for a file that stays where it is. No other update waits for it, nor it for any. */
 function isPlainEdit({ from, to, draft }: Planned): boolean {
   return !!draft && !!from && !isSwap(from, to);
 }
 
-export function removeDrafts(side: Tree, steps: Iterable<Planned>): void {
-  side.forget();
-  for (const { draft } of steps) {
-    if (draft && side.item(draft)) side.runtime.remove(side.full(draft));
+export function removeDrafts(tree: Tree, updates: Iterable<Planned>): void {
+  tree.forget();
+  for (const { draft } of updates) {
+    if (draft && tree.item(draft)) tree.runtime.remove(tree.full(draft));
   }
 }
 
 /** A batch is written and then synced together: a sync between two writes would make the second wait for the disk. */
-async function writeDrafts(side: Tree, steps: readonly Planned[], outcome: Outcome): Promise<void> {
-  const { runtime } = side;
-  for (let start = 0; start < steps.length; start += BATCH) {
+async function writeDrafts(
+  tree: Tree,
+  updates: readonly Planned[],
+  outcome: Outcome,
+): Promise<void> {
+  const { runtime } = tree;
+  for (let start = 0; start < updates.length; start += BATCH) {
     const files = new Map<Planned, OpenFile>();
     try {
       // The check that follows reports a folder that has gone, or become a link.
-      const hasFolder = ({ draft }: Planned) => side.obstacle(draft!) === undefined;
-      for (const step of steps.slice(start, start + BATCH).filter(hasFolder)) {
-        await outcome.attempt(step, () => {
-          const [at, to] = [side.full(step.draft!), step.to!];
+      const hasFolder = ({ draft }: Planned) => tree.obstacle(draft!) === undefined;
+      for (const update of updates.slice(start, start + BATCH).filter(hasFolder)) {
+        await outcome.attempt(update, () => {
+          const [at, to] = [tree.full(update.draft!), update.to!];
           if (to.type === "link") {
-            const target = side.links.write(step.path, decode(to.read()));
+            const target = tree.links.write(update.path, decode(to.read()));
             return runtime.makeLinks([{ path: at, target }]);
           }
           const file = runtime.open(at, "create", to.mode);
-          files.set(step, file);
+          files.set(update, file);
           file.append(to.read());
         });
       }
-      await pooled(files, BATCH, ([step, file]) => outcome.attempt(step, file.sync));
+      await pooled(files, BATCH, ([update, file]) => outcome.attempt(update, file.sync));
     } finally {
       for (const file of files.values()) file.close();
     }
@@ -164,45 +186,66 @@ async function writeDrafts(side: Tree, steps: readonly Planned[], outcome: Outco
 }
 
 /**
- * Whatever is in the way goes first, then what is new comes from the top down. The other removals
- * come last, so that a renamed file is never in neither place.
+ * Whatever is in the way is removed first, then what is new is made from the top down. The other
+ * removals come last, so that a renamed file is always in at least one place.
  */
-function inOrder(steps: readonly Planned[]): Planned[] {
-  const writes = steps.filter(({ to }) => to).sort(byPath);
+function inOrder(updates: readonly Planned[]): Planned[] {
+  const writes = updates.filter(({ to }) => to).sort(byPath);
   const claimed = new Set(
     writes.filter(({ from, to }) => !from || isSwap(from, to)).map(({ path }) => fold(path)),
   );
-  const removals = steps.filter(({ to }) => !to).sort((a, b) => byPath(b, a));
+  const removals = updates.filter(({ to }) => !to).sort((a, b) => byPath(b, a));
   const blocks = ({ path }: Planned) => isUnder(claimed, fold(path));
-  return [...removals.filter(blocks), ...writes, ...removals.filter((step) => !blocks(step))];
+  return [...removals.filter(blocks), ...writes, ...removals.filter((update) => !blocks(update))];
 }
 
-/** False when a folder had to stay. */
-async function take(
-  side: Tree,
-  { path, from, to, draft }: Planned,
+/** Makes one update. `changed` means that someone saved the path at the last moment, and their save is kept. */
+async function make(
+  tree: Tree,
+  update: Planned,
   isThere: boolean,
-): Promise<boolean> {
-  const { runtime } = side;
-  const at = side.full(path);
-  const obstacle = side.obstacle(path);
+): Promise<"done" | "stayed" | "changed"> {
+  const { runtime } = tree;
+  const { path, from, to, draft, backup } = update;
+  const at = tree.full(path);
+  const obstacle = tree.obstacle(path);
   if (obstacle !== undefined) throw new Error(`${quoted(obstacle)} is not a folder`);
-  let begun = false;
+  const hasBackup = isThere && !!backup && tryLink(tree, path, backup);
+  const wasSaved = () => hasBackup && resolveBackup(tree, update);
+  let hasBegun = false;
   try {
-    if (!to || isSwap(from, to) && isThere) {
+    const removesFirst = !to || isSwap(from, to) && isThere;
+    if (removesFirst) {
       runtime.remove(at);
-      begun = true;
-      side.forget(path);
+      hasBegun = true;
+      tree.forget(path);
+      if (hasBackup && resolveBackup(tree, { ...update, to: undefined })) return "changed";
     }
     if (to?.type === "folder" && from?.type !== "folder") {
       runtime.makeFolder(at, { mode: to.mode | 0o700 });
-      begun = true;
+      hasBegun = true;
     }
-    if (draft) await renameOver(runtime, side.full(draft), at);
-    else if (to) runtime.chmod(at, to.type === "folder" ? to.mode | 0o700 : to.mode);
-    return true;
+    if (!draft) {
+      if (to) runtime.chmod(at, to.type === "folder" ? to.mode | 0o700 : to.mode);
+    } else if (!isThere && to!.type === "file" && tryLink(tree, draft, path)) {
+      // Unlike a rename, a link fails if a file has appeared meanwhile.
+      hasBegun = true;
+      runtime.remove(tree.full(draft));
+    } else {
+      await renameOver(runtime, tree.full(draft), at);
+      hasBegun = true;
+      if (wasSaved()) return "changed";
+    }
+    if (to) tree.noteCreated(path);
+    return "done";
   } catch (error) {
-    if (!to && ["ENOTEMPTY", "EEXIST"].includes(errorCode(error) ?? "")) return false;
-    throw begun ? new HalfTaken(causeOf(error)) : error;
+    if (hasBegun) throw new HalfDone(causeOf(error), { cause: error });
+    try {
+      wasSaved();
+    } catch (cause) {
+      throw new HalfDone(causeOf(cause), { cause });
+    }
+    if (!["ENOTEMPTY", "EEXIST"].includes(errorCode(error) ?? "")) throw error;
+    return to ? "changed" : "stayed";
   }
 }

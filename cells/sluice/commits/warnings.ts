@@ -63,7 +63,7 @@ export async function examine(history: History): Promise<Findings> {
     const path = inWorkspace(stage, name);
     if (path === undefined) return undefined;
     const { first } = ends.get(name)!;
-    const base = versions.stored(name, stage.baseItem(path), first);
+    const base = versions.stored(name, stage.base.get(path), first);
     const isCommitted = same(base, first) ||
       atRealHead.has(name) && same(base, atRealHead.get(name));
     return isCommitted ? undefined : editOf(name, first, base);

@@ -1,15 +1,14 @@
 /** The stage's own repositories: one for each `.git` in the workspace, and one for a repository above it. */
-import type { Conflict } from "../data.ts";
 import type { Settings } from "../settings.ts";
 import { childOf } from "../stage/paths.ts";
 import type { Repository } from "../stage/record.ts";
-import { unreadable } from "../stage/scan.ts";
+import { type Problem, unreadable } from "../stage/problem.ts";
 import type { Stage } from "../stage/stage.ts";
 import type { VerbOptions } from "../verbs.ts";
 import { type GitFolders, locateGit } from "./locate.ts";
 import { type Mirror, planMirror, writeMirror } from "./mirror.ts";
 import { writeOrigin } from "./origin.ts";
-import { indexStamp, localRefs, readHead, sourceDigest, workDigest } from "./refs.ts";
+import { localRefs, readHead, sourceDigest, workDigest } from "./refs.ts";
 import { hasMoved, stagedGit } from "./work.ts";
 
 const NO_ROOM = '"max_workspace_mb" leaves no room for it, so git will not work there';
@@ -27,9 +26,9 @@ export async function copyRepositories(
   folders: readonly string[],
   room: number,
   options: VerbOptions,
-): Promise<{ room: number; leftOut: Conflict[] }> {
+): Promise<{ room: number; leftOut: Problem[] }> {
   const { runtime, record, tree } = stage;
-  const leftOut: Conflict[] = [];
+  const leftOut: Problem[] = [];
   if (!settings.copy_git) return { room, leftOut };
   for (const folder of new Set([...record.outer ? [""] : [], ...folders])) {
     const path = childOf(folder, ".git");
@@ -40,10 +39,10 @@ export async function copyRepositories(
       const mirror: Mirror = source ? planMirror(runtime, source) : new Map();
       let size = 0;
       for (const file of mirror.values()) if (file.type === "file") size += file.size;
-      if (!source) leftOut.push({ path, reason: "it leads to no repository" });
-      else if (size > room) leftOut.push({ path, reason: NO_ROOM });
+      if (!source) leftOut.push({ path, code: "repository", reason: "it leads to no repository" });
+      else if (size > room) leftOut.push({ path, code: "repository", reason: NO_ROOM });
       else if (source.own !== source.common && mirror.has("reftable")) {
-        leftOut.push({ path, reason: REFTABLE });
+        leftOut.push({ path, code: "repository", reason: REFTABLE });
       } else {
         room -= size;
         const repository = { path: folder, refs: null, source: "", origins: [] };
@@ -51,7 +50,7 @@ export async function copyRepositories(
         await renew(stage, repository, source, mirror, options);
       }
     } catch (error) {
-      leftOut.push({ path, reason: unreadable(error) });
+      leftOut.push(unreadable(path, error));
       record.repositories = record.repositories.filter((known) => known.path !== folder);
       runtime.remove(tree.full(path), { recursive: true });
     }
@@ -84,7 +83,7 @@ async function renew(
   mirror: Mirror,
   options: VerbOptions,
 ): Promise<void> {
-  const { runtime, header } = stage;
+  const { runtime } = stage;
   // Half a copy must not pass for work of the stage's own.
   repository.refs = null;
   repository.source = await sourceDigest(runtime, source);
@@ -96,9 +95,5 @@ async function renew(
     await writeOrigin(stage, { ...readHead(runtime, git), refs: localRefs(runtime, git) });
   }
   repository.origins = [...new Set([source.own, source.common])];
-  header.gitIndexes = [
-    ...new Map(header.gitIndexes).set(repository.path, indexStamp(runtime, git.own)),
-  ];
-  stage.changed = true;
   await stage.saveRecord();
 }

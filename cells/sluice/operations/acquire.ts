@@ -1,11 +1,12 @@
-/** Getting a stage ready for a command. */
+/** Gets a stage ready for a command. */
 import type { CellContext } from "../../../core/cell.ts";
 import type { Claim } from "../../../core/claims.ts";
-import { causeOf, lacksPermission, WeirError } from "../../../core/errors.ts";
-import { makePrivateFolder, resolveLinks } from "../../../core/files.ts";
+import { causeOf, isDiskFull, lacksPermission, WeirError } from "../../../core/errors.ts";
+import { makePrivateFolder } from "../../../core/files.ts";
 import { below } from "../../../core/platform.ts";
 import { join } from "../../../core/std/path.ts";
 import { quoted } from "../../../core/text.ts";
+import { JOURNAL_FILE } from "../apply/journal.ts";
 import type { StageUser } from "../data.ts";
 import { chooseIsolation } from "../isolation/choose.ts";
 import type { Site } from "../isolation/isolation.ts";
@@ -14,7 +15,7 @@ import type { IsolationName } from "../settings.ts";
 import { readRecord, type StageRecord, treeOf } from "../stage/record.ts";
 import { copyWorkspace } from "../stage/create.ts";
 import type { VerbOptions } from "../verbs.ts";
-import { prune } from "./prune.ts";
+import { orphanNotes, prune } from "./other_stages.ts";
 import { syncIfClean } from "./sync.ts";
 
 /** A stage that a command is using. It cannot be synced or discarded until `claim` is released. */
@@ -24,9 +25,10 @@ export interface Use {
   claim: Claim;
 }
 
-const REST_MS = 60_000;
+/** A clean stage syncs by itself after this long without a command. */
+const IDLE_MS = 60_000;
 
-/** Takes the stage, or syncs it if it is clean and due. Otherwise it reads one small file. */
+/** Creates the stage, or syncs it if it is clean and a sync is due. Otherwise it reads one small file. */
 export function acquireStage(
   project: Project,
   user: Omit<StageUser, "pid">,
@@ -35,15 +37,19 @@ export function acquireStage(
   const { store, context: { runtime } } = project;
   return project.locked(options.signal, async () => {
     const folder = store.current() ?? await createStage(project, options);
-    const record = readRecord(runtime, folder);
+    let record = readRecord(runtime, folder);
+    const needsRepair = project.needsRepair(record);
+    if (needsRepair) {
+      using stage = await project.open(folder);
+      record = stage.record;
+    }
     const isolation = await chooseIsolation(project, record.isolation);
     const site = siteOf(project, folder, record);
     project.ensureTree(folder, site.tree);
     for (const path of [site.tmp, site.cache, site.scratch]) makePrivateFolder(runtime, path);
 
     const { at, apply } = project.lastUse;
-    const isDue = Date.now() - at > REST_MS || apply !== lastApply(project);
-    if (isDue || project.isUnsettled(record)) {
+    if (needsRepair || Date.now() - at > IDLE_MS || apply !== lastApply(project)) {
       using stage = await project.open(folder);
       project.notify(...await syncIfClean(project, stage, options));
     }
@@ -52,18 +58,20 @@ export function acquireStage(
   });
 }
 
-/** Takes a stage, under the lock, and gives its folder. */
+/** Creates a stage, under the lock, and returns its folder. */
 export async function createStage(project: Project, options: VerbOptions): Promise<string> {
-  const { store, settings, context: { runtime, home, bus } } = project;
+  const { store, settings, context: { runtime, bus } } = project;
   const { workspace } = settings;
   const isolation = await chooseIsolation(project);
   const fill = (folder: string) => copyWorkspace(runtime, folder, settings, isolation, options);
-  const notices = await store.create(fill).catch((cause) => {
+  const create = () => store.create(fill);
+  const notices = await store.lockedWorkspace(create, options.signal).catch((cause) => {
     if (cause instanceof WeirError || lacksPermission(cause)) throw cause;
-    const message = `Cannot stage ${quoted(workspace)}: ${causeOf(cause)}. Nothing was changed.`;
+    const advice = isDiskFull(cause) ? store.fullDiskAdvice : "Nothing was changed.";
+    const message = `Cannot stage ${quoted(workspace)}: ${causeOf(cause)}. ${advice}`;
     throw new WeirError("failed", message, { cause });
   });
-  project.notify(...notices);
+  project.notify(...notices, ...await orphanNotes(project));
   project.lastUse = { at: Date.now(), apply: lastApply(project) };
   store.log({ event: "taken", detail: `${isolation} isolation` });
   const folder = store.current()!;
@@ -72,16 +80,16 @@ export async function createStage(project: Project, options: VerbOptions): Promi
     tree: treeOf(folder, readRecord(runtime, folder)),
     isolation,
   });
-  await prune(runtime, resolveLinks(runtime, home), store);
+  await prune(project);
   return folder;
 }
 
 /** Changes with each apply and undo, whichever process made it. */
 function lastApply({ store }: Project): number {
-  return store.runtime.lstat(join(store.undoFolder, "steps.json"))?.mtime ?? 0;
+  return store.runtime.lstat(join(store.undoFolder, JOURNAL_FILE))?.mtime ?? 0;
 }
 
-function siteOf(project: Project, folder: string, record: StageRecord): Site {
+export function siteOf(project: Project, folder: string, record: StageRecord): Site {
   const { context, settings, aliases } = project;
   const { runtime } = context;
   const { workspace, outer, repositories } = record;

@@ -1,35 +1,41 @@
 /** `apply`, and `discard` with a selection. The two are mirror images. */
-import { stopIfAborted, WeirError } from "../../../core/errors.ts";
+import { lacksPermission, stopIfAborted, WeirError } from "../../../core/errors.ts";
 import type { Answer } from "../../../core/result.ts";
 import { count, listFirst, visible } from "../../../core/text.ts";
-import { stepsFor } from "../apply/steps.ts";
-import { transact } from "../apply/transaction.ts";
+import { transact, UnrecordedError } from "../apply/transaction.ts";
+import { updatesFor } from "../apply/updates.ts";
 import type { Applied, Discarded } from "../data.ts";
 import { answerOrRefuse, conflictLines, LISTED, listed } from "../listing.ts";
 import type { Project } from "../project.ts";
-import { driftNotes } from "../review/drift.ts";
 import {
   type FileChange,
   filesWith,
+  type Numbered,
+  numbersOf,
   type Part,
   pathsOf,
   remainingParts,
   stateWith,
 } from "../review/file_change.ts";
-import type { Numbered } from "../review/ledger.ts";
-import { countChanges, findPending, type Pending } from "../review/pending.ts";
-import { releaseSettled } from "../review/release.ts";
+import { readerName, ReviewMarks } from "../review/marks.ts";
+import { closeUnused } from "../review/opening.ts";
+import { findPending, type Pending } from "../review/pending.ts";
 import { NOTHING_PENDING, statLine } from "../review/review_text.ts";
 import { isPath, select, splitSelection } from "../review/selection.ts";
 import { NO_LINES, showFile } from "../review/show.ts";
+import { assess, partsWithStagePath, syncWouldHelp } from "../review/warnings.ts";
 import { digest } from "../stage/item.ts";
+import { withAncestors } from "../stage/paths.ts";
+import { asConflicts } from "../stage/problem.ts";
 import type { Stage } from "../stage/stage.ts";
+import type { StageStore } from "../stage/store.ts";
 import type { Selection } from "../verbs.ts";
 import { aboutChanges, type Asking, decide } from "./decide.ts";
+import { load } from "./load.ts";
 
 type Verb = "apply" | "discard";
 
-/** Changes that have been chosen, and not yet applied or dropped. */
+/** Changes that have been chosen, and not yet applied or discarded. */
 interface Choice {
   verb: Verb;
   stage: Stage;
@@ -44,23 +50,25 @@ export function apply(
   options: Asking,
 ): Promise<Answer<Applied>> {
   return withChoice(project, "apply", selection, options, async (choice) => {
-    const outcome = await settle(project, choice);
-    const { settled, paths, conflicts, faults, stayed, still, lines } = outcome;
-    if (paths.length > 0) project.context.bus.emit("sluice:applied", { numbers: settled, paths });
-
-    const landed = new Set(settled);
-    const leftOut = new Set(choice.stage.header.leftOut.map(({ path }) => path));
-    const warned = choice.pending.files.filter(({ path, parts }) =>
-      !leftOut.has(path) && parts.some(({ number, warning }) => warning && landed.has(number))
+    const { stage, pending, numbers } = choice;
+    const withStagePath = filesWith(pending.files, numbers)
+      .flatMap((file) => partsWithStagePath(file, stage).map(({ number }) => ({ number, file })));
+    const { done, paths, conflicts, stayed, remaining, lines } = await applyChanges(
+      project,
+      choice,
     );
-    if (warned.length > 0) {
+    if (paths.length > 0) project.context.bus.emit("sluice:applied", { numbers: done, paths });
+
+    const landed = new Set(done);
+    const wrong = withStagePath.filter(({ number }) => landed.has(number)).map(({ file }) =>
+      file.path
+    );
+    if (wrong.length > 0) {
       lines.push(
-        `Warning: the stage's own path has landed in ${
-          listFirst(warned.map(({ path }) => path), 10)
-        }.`,
+        `Warning: the stage's own path has landed in ${listFirst([...new Set(wrong)], 10)}.`,
       );
     }
-    if (conflicts.some(({ path }) => !faults.has(path) && !leftOut.has(path))) {
+    if (conflicts.some((conflict) => syncWouldHelp(stage, conflict))) {
       lines.push("Sync to bring the real folder's edits into the stage, then review again.");
     }
     if (stayed.length > 0) {
@@ -69,8 +77,9 @@ export function apply(
       );
     }
     if (paths.length > 0) lines.push(...project.store.unfinishedNotes());
-    const data = { applied: settled, conflicts, paths, pending: still };
-    return answerOrRefuse([...lines, ending(still)], data, conflicts);
+    if (pending.files.length === 0) lines.push(...await workElsewhere(project));
+    const data = { applied: done, conflicts: asConflicts(conflicts), paths, pending: remaining };
+    return answerOrRefuse([...lines, ending(remaining)], data, conflicts);
   });
 }
 
@@ -80,15 +89,19 @@ export function discardChanges(
   options: Asking,
 ): Promise<Answer<Discarded>> {
   return withChoice(project, "discard", selection, options, async (choice) => {
-    const { settled, paths, conflicts, still, lines } = await settle(project, choice);
-    const data = { discarded: settled, paths, whole: false, restorable: paths.length > 0 };
+    const { done, paths, conflicts, remaining, lines } = await applyChanges(project, choice);
+    const data = { discarded: done, paths, whole: false, restorable: paths.length > 0 };
     if (data.restorable) lines.push('Until the next discard, "weir restore" brings that back.');
-    return answerOrRefuse([...lines, ending(still)], data, conflicts);
+    return answerOrRefuse([...lines, ending(remaining)], data, conflicts);
   });
 }
 
-function ending(still: number): string {
-  return still === 0 ? NOTHING_PENDING : `Still pending: ${count(still, "change")}.`;
+function ending(remaining: number): string {
+  return remaining === 0 ? NOTHING_PENDING : `Still pending: ${count(remaining, "change")}.`;
+}
+
+async function workElsewhere(project: Project): Promise<string[]> {
+  return (await load.otherStages()).workElsewhere(project);
 }
 
 function withChoice<Data>(
@@ -102,7 +115,8 @@ function withChoice<Data>(
   const locate = (path: string) => project.locate(path, cwd);
   return decide(project, options, async (stage) => {
     if (!stage) {
-      throw new WeirError("refused", `Cannot ${verb}: there is no stage yet. Run a command first.`);
+      const message = `Cannot ${verb}: there is no stage yet. Run a command first.`;
+      throw new WeirError("refused", [message, ...await workElsewhere(project)].join("\n"));
     }
     const isStaged = (text: string) => {
       const path = locate(text);
@@ -111,16 +125,21 @@ function withChoice<Data>(
     const paths = splitSelection(selection, isStaged).filter(isPath);
     const named = paths.flatMap((path) => locate(path) ?? []);
     const pending = await findPending(stage, project.settings, { named, signal });
-    const numbers = select(pending, selection, { verb, session, locate });
+    const mark = new ReviewMarks(project.store).get(readerName(session));
+    const numbers = select(stage, pending, selection, { verb, session, mark, locate });
     stopIfAborted(signal);
 
     const changes = count(numbers.size, "change");
-    const title = verb === "apply"
-      ? `Apply ${changes} to ${visible(stage.real.root)}?`
-      : `Discard ${changes} from the stage?`;
     const question = () => {
-      const about = aboutChanges(title, pending.files, numbers);
-      const notes = verb === "apply" ? driftNotes(stage, filesWith(pending.files, numbers)) : [];
+      if (verb === "discard") {
+        return aboutChanges(`Discard ${changes} from the stage?`, pending.files, numbers);
+      }
+      const { files, notes } = assess(stage, pending, numbers);
+      const about = aboutChanges(
+        `Apply ${changes} to ${visible(stage.real.root)}?`,
+        files,
+        numbers,
+      );
       return { ...about, detail: [about.detail, ...notes].join("\n\n") };
     };
     return {
@@ -130,62 +149,97 @@ function withChoice<Data>(
   });
 }
 
-/** Takes the steps, and keeps the numbers of what is left. */
-async function settle({ store }: Project, { verb, stage, pending, numbers, session }: Choice) {
+/** Applies or discards the chosen changes, and returns what happened. */
+async function applyChanges({ store }: Project, choice: Choice) {
+  const { verb, stage, pending, numbers } = choice;
   const isChosen = ({ number }: { number: number }) => numbers.has(number);
   const touched = filesWith(pending.files, numbers);
-  // What is needed of the staged files is read now: a discard is about to change them.
+  // The staged files are read now, because a discard is about to change them.
   const summaries = new Map(
-    touched.slice(0, LISTED).map((file) => {
-      const changes = showFile(file, NO_LINES).filter(isChosen);
-      return [file, statLine(changes.map((change) => ({ ...change, warning: undefined })))];
-    }),
+    touched.slice(0, LISTED).map((
+      file,
+    ) => [file, statLine(showFile(file, NO_LINES).filter(isChosen))]),
   );
   const remainders = new Map<FileChange, Numbered[]>();
   for (const file of touched) remainders.set(file, await remainderOf(file, isChosen, verb));
 
-  const steps = stepsFor(pending, numbers, verb);
-  const { done, conflicts, faults, stayed } = await transact(store, stage, verb, steps);
-  const [planned, taken] = [steps, done].map((list) => new Set(list.map(({ path }) => path)));
-  const files = new Set(
-    touched.filter((file) => pathsOf(file).every((path) => taken.has(path) || !planned.has(path))),
-  );
-  const settled = [...files].flatMap((file) => file.parts.filter(isChosen))
-    .map(({ number }) => number).sort((a, b) => a - b);
-  const left = pending.files.flatMap((file) => files.has(file) ? remainders.get(file)! : [file]);
-  if (left.length === 0 && settled.length > 0) {
-    await pending.ledger.keepIn(verb === "apply" ? store.undoFolder : stage.droppedFolder);
-  }
-  pending.ledger.settle(session, settled, left);
-  await pending.ledger.save();
-  await releaseSettled(stage, pending.files, left);
+  const updates = updatesFor(pending, numbers, verb);
+  const covered = withAncestors(updates.map(({ path }) => path));
+  const notes = {
+    numbers: pending.numbering.revivalOf(touched),
+    opened: [...pending.state.coverage.opened].filter(([path]) => covered.has(path)),
+  };
+  await stage.save(pending.state);
+  let failure: unknown;
+  const written = await transact(store, stage, verb, updates, notes).catch((error) => {
+    if (!(error instanceof UnrecordedError)) throw error;
+    failure = error.cause;
+    return error.written;
+  });
 
-  const takenOf = (list: FileChange[]) => list.flatMap(pathsOf).filter((path) => taken.has(path));
-  const paths = takenOf(touched);
+  const [planned, made] = [updates, written.done].map((list) =>
+    new Set(list.map(({ path }) => path))
+  );
+  const isWhole = (file: FileChange) =>
+    pathsOf(file).every((path) => made.has(path) || !planned.has(path));
+  const files = new Set(touched.filter(isWhole));
+  const done = numbersOf([...files]).filter((number) => numbers.has(number)).sort((a, b) => a - b);
+  const left = pending.files.flatMap((file) => files.has(file) ? remainders.get(file)! : [file]);
+  failure ??= await record(store, choice, done, left).catch((error) => {
+    if (lacksPermission(error)) throw error;
+    return error;
+  });
+
+  const madeOf = (list: FileChange[]) => list.flatMap(pathsOf).filter((path) => made.has(path));
+  const paths = madeOf(touched);
   if (paths.length > 0) {
     store.log({ event: verb === "apply" ? "applied" : "discarded", detail: listFirst(paths, 20) });
   }
   const lines = [];
-  if (settled.length > 0) {
+  if (done.length > 0) {
     const did = verb === "apply" ? "Applied" : "Discarded";
-    lines.push(
-      `${did} ${count(settled.length, "change")} in ${count(files.size, "file")}:`,
-    );
+    lines.push(`${did} ${count(done.length, "change")} in ${count(files.size, "file")}:`);
     lines.push(...listed([...files], (file) => summaries.get(file) ?? visible(file.path)));
+    const ignored = [...files].filter((file) => file.ignored && !summaries.has(file));
+    if (ignored.length > 0) {
+      lines.push(`Among them, ignored: ${listFirst(ignored.map(({ path }) => path))}.`);
+    }
   }
+  const { conflicts } = written;
   if (conflicts.length > 0) {
     lines.push(`${count(conflicts.length, "conflict")}, left alone:`, ...conflictLines(conflicts));
   }
-  const halves = takenOf(touched.filter((file) => !files.has(file)));
+  const halves = madeOf(touched.filter((file) => !files.has(file)));
   if (halves.length > 0) {
     lines.push(
       `Half of a rename was made before that, in ${listFirst(halves)}. Review what is left.`,
     );
   }
-  const gone = stayed.filter((path) => !stage.base.has(path));
-  return { settled, paths, conflicts, faults, stayed: gone, still: countChanges(left), lines };
+  if (failure) lines.push(store.notRecorded(failure));
+  const stayed = written.stayed.filter((path) => !stage.base.has(path));
+  return { done, paths, conflicts, stayed, remaining: numbersOf(left).length, lines };
 }
 
+/** Stores the numbers of what is left, and closes the ignored paths that have nothing pending. */
+async function record(
+  store: StageStore,
+  { verb, stage, pending, session }: Choice,
+  done: readonly number[],
+  left: readonly Numbered[],
+): Promise<void> {
+  const { numbering, skipped } = pending;
+  const paths = [...left.flatMap(pathsOf), ...skipped.map(({ path }) => path)];
+  await stage.save(await closeUnused(stage, stage.state, paths));
+  await numbering.after(verb, done, left).save(stage);
+  if (left.length > 0) return;
+  const marks = new ReviewMarks(store);
+  marks.clear(readerName(session));
+  if (verb === "apply") {
+    await marks.finish(numbering.series, new Set([...numbering.applied, ...done]));
+  }
+}
+
+/** Returns what stays numbered of a file, once the chosen parts are applied or discarded. */
 async function remainderOf(
   file: FileChange,
   isChosen: (part: Part) => boolean,

@@ -2,7 +2,7 @@
 import { WeirError } from "../../../core/errors.ts";
 import type { Answer } from "../../../core/result.ts";
 import type { ToolCall } from "../../../core/tool.ts";
-import type { Project } from "../project.ts";
+import type { Project, StageOptions } from "../project.ts";
 import { type FileChange, filesWith } from "../review/file_change.ts";
 import { reviewText } from "../review/review_text.ts";
 import { IN_FULL, showFile } from "../review/show.ts";
@@ -12,7 +12,7 @@ import type { VerbOptions } from "../verbs.ts";
 /** `call` is set when a tool was called. */
 export type Asking = VerbOptions & { call?: ToolCall };
 
-/** What a person would be agreeing to. `identity` differs whenever that does. */
+/** What a person would be agreeing to. `identity` changes whenever that does. */
 interface Question {
   title: string;
   detail: string;
@@ -25,10 +25,10 @@ interface Proposal<Data> {
   act(): Answer<Data> | Promise<Answer<Data>>;
 }
 
-/** Acts on a proposal. The lock is not held while a person thinks, so what they agreed to is then checked to be the same. */
+/** Acts on a proposal. The lock is released while a person thinks, so the proposal is made again and compared. */
 export async function decide<Data>(
   project: Project,
-  options: Asking & { take?: boolean },
+  options: Asking & StageOptions,
   propose: (stage: Stage | undefined) => Proposal<Data> | Promise<Proposal<Data>>,
 ): Promise<Answer<Data>> {
   const { call } = options;

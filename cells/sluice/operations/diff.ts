@@ -1,3 +1,4 @@
+/** `diff` and `patch`: show what is pending, and record that the reader has seen it. */
 import { WeirError } from "../../../core/errors.ts";
 import type { Answer } from "../../../core/result.ts";
 import { count, listFirst, quoted } from "../../../core/text.ts";
@@ -5,15 +6,18 @@ import type { Review } from "../data.ts";
 import { gitWork } from "../git/work.ts";
 import { listReasons } from "../listing.ts";
 import type { Project } from "../project.ts";
-import { driftNotes } from "../review/drift.ts";
-import { type FileChange, pathsOf } from "../review/file_change.ts";
-import { countChanges, findPending, type Pending } from "../review/pending.ts";
+import { type FileChange, numbersOf, pathsOf } from "../review/file_change.ts";
+import { readerName, ReviewMarks } from "../review/marks.ts";
+import { findPending, type Pending, savePending } from "../review/pending.ts";
 import { NOTHING_PENDING, reviewText } from "../review/review_text.ts";
 import { type Extent, IN_FULL, NO_LINES, showFile } from "../review/show.ts";
+import { assess } from "../review/warnings.ts";
 import { ancestorsOf, isWithin } from "../stage/paths.ts";
-import type { Found } from "../stage/tree.ts";
 import type { Stage } from "../stage/stage.ts";
+import { stampOf } from "../stage/stamp.ts";
+import type { DiskItem } from "../stage/tree.ts";
 import type { DiffOptions } from "../verbs.ts";
+import { load } from "./load.ts";
 
 const FOR_A_PERSON: Extent = { hunkLines: 1000, fileLines: 200, width: 400 };
 const FOR_A_MODEL: Extent = { hunkLines: 60, fileLines: 30, width: 240 };
@@ -22,64 +26,95 @@ const FOR_A_MODEL: Extent = { hunkLines: 60, fileLines: 30, width: 240 };
 interface Subject {
   stage: Stage;
   pending: Pending;
+  /** The pending files under `paths`. */
   files: FileChange[];
-  path?: string;
+  /** The paths that the reader named. Empty for a review of everything. */
+  paths: string[];
 }
 
-/** Lets `present` show the changes, and notes that the reader has seen them. Undefined when there is no stage. */
-function reviewing<T extends { numbers?: number[] }>(
+/** Calls `present`, and marks the numbers that it returns as seen. Returns undefined if there is no stage. */
+function review<T extends { numbers: number[] }>(
   project: Project,
   options: DiffOptions,
   present: (subject: Subject) => Promise<T>,
 ): Promise<T | undefined> {
-  const { ignored, session, signal, page = 1 } = options;
-  const path = options.path && project.inside("review", options.path, options.cwd);
+  const { ignored, session, signal, cwd } = options;
+  const given = [...options.path ? [options.path] : [], ...options.paths ?? []];
+  const named = given.map((path) => project.inside("review", path, cwd));
+  const paths = named.includes("") ? [] : named;
   return project.withStage(options, async (stage) => {
     if (!stage) return undefined;
-    const pending = await findPending(stage, project.settings, {
-      named: path ? [path] : [],
-      ignored,
-      signal,
-    });
-    const files = pending.files.filter((file) =>
-      pathsOf(file).some((changed) => isWithin(path ?? "", changed))
-    );
-    if (path && files.length === 0 && !stage.base.has(path) && !stage.tree.item(path)) {
-      const reason = stage.header.leftOut.find((left) => isWithin(left.path, path))?.reason;
-      const why = reason
-        ? `it was left out of the stage, because ${reason}`
-        : "the stage has no such file or folder";
-      throw new WeirError("usage", `Cannot review ${quoted(path)}: ${why}.`);
+    const pending = await findPending(stage, project.settings, { named, ignored, signal });
+    const isUnder = (folder: string, file: FileChange) =>
+      pathsOf(file).some((path) => isWithin(folder, path));
+    for (const path of paths) {
+      if (!pending.files.some((file) => isUnder(path, file))) requireExisting(stage, path);
     }
-    const shown = await present({ stage, pending, files, path });
-    const numbers = shown.numbers ??
-      files.flatMap((file) => file.parts.map(({ number }) => number));
-    pending.ledger.reviewed(session, path || page > 1 ? numbers : undefined);
-    await Promise.all([stage.save(), pending.ledger.save()]);
+    const files = pending.files.filter((file) =>
+      paths.length === 0 || paths.some((path) => isUnder(path, file))
+    );
+    const shown = await present({ stage, pending, files, paths });
+    await savePending(stage, pending);
+    if (!options.peek) {
+      await new ReviewMarks(project.store).add(
+        readerName(session),
+        pending.numbering,
+        shown.numbers,
+      );
+    }
     return shown;
   });
 }
 
-function extentOf({ stat, page }: DiffOptions, path: string | undefined): Extent {
+function requireExisting({ base, tree, coverage }: Stage, path: string): void {
+  if (base.has(path) || tree.item(path)) return;
+  const reason = coverage.whyLeftOut(path)?.reason;
+  const why = reason
+    ? `it was left out of the stage, because ${reason}`
+    : "the stage has no such file or folder";
+  throw new WeirError("usage", `Cannot review ${quoted(path)}: ${why}.`);
+}
+
+function extentOf({ stat, page, full, context }: DiffOptions, paths: readonly string[]): Extent {
   if (stat) return NO_LINES;
-  if (path) return IN_FULL;
-  return page ? FOR_A_MODEL : FOR_A_PERSON;
+  if (full || paths.length > 0) return { ...IN_FULL, context };
+  return { ...page ? FOR_A_MODEL : FOR_A_PERSON, context };
 }
 
 export async function diff(project: Project, options: DiffOptions): Promise<Answer<Review>> {
-  const { stat, page, ignored } = options;
-  const review = await reviewing(project, options, async (subject) => {
-    const { files, path } = subject;
-    const extent = extentOf(options, path);
-    const shown = files.map((file) => showFile(file, extent));
-    const none = path ? `No changes are pending in ${quoted(path)}.` : NOTHING_PENDING;
-    const body = files.length > 0 ? reviewText(shown, { stat, page }) : { text: none, numbers: [] };
-    const notes = [...project.store.unfinishedNotes(), ...await notesOn(subject, ignored)];
-    return { ...body, changes: shown.flat(), notes };
+  const { stat, page } = options;
+  const shown = await review(project, options, async (subject) => {
+    const { stage, pending, paths } = subject;
+    const all = numbersOf(subject.files);
+    const { files, notes: conflictNotes } = assess(stage, pending, new Set(all));
+    const changes = files.map((file) => showFile(file, extentOf(options, paths)));
+    const none = paths.length > 0
+      ? `No changes are pending in ${paths.map(quoted).join(", ")}.`
+      : NOTHING_PENDING;
+    const body = files.length > 0
+      ? reviewText(changes, { stat, page })
+      : { text: none, numbers: [] };
+    const notes = [
+      ...project.store.unfinishedNotes(),
+      ...conflictNotes,
+      ...await notesOn(subject, options),
+    ];
+    // The first page names what the others hold, so it stands for the whole review.
+    const numbers = (page ?? 1) === 1 && paths.length === 0 ? all : body.numbers;
+    return {
+      text: body.text,
+      numbers,
+      changes: changes.flat(),
+      notes,
+      isEmpty: pending.files.length === 0,
+    };
   });
   const noStage = `${NOTHING_PENDING} There is no stage yet.`;
-  const { text = noStage, changes = [], notes = [] } = review ?? {};
-  // A host that draws the review from its data must tell the notices too.
+  const { text = noStage, changes = [], notes = [], isEmpty = true } = shown ?? {};
+  if (isEmpty && !options.peek) {
+    notes.push(...await (await load.otherStages()).workElsewhere(project));
+  }
+  // A host that draws the review from its data must show the notices too.
   const notices = project.takeNotices();
   return {
     text: [...notices, text, ...notes.length > 0 ? ["", ...notes] : []].join("\n"),
@@ -89,34 +124,27 @@ export async function diff(project: Project, options: DiffOptions): Promise<Answ
 
 export async function patch(project: Project, options: DiffOptions): Promise<Uint8Array> {
   const { patchOf } = await import("../review/patch.ts");
-  const review = await reviewing(project, options, async ({ stage, files }) => {
+  const shown = await review(project, options, async ({ stage, files }) => {
     const bytes = await patchOf(files, stage.record.outer?.prefix ?? "");
-    return { bytes, numbers: undefined };
+    return { bytes, numbers: numbersOf(files) };
   });
-  return review?.bytes ?? new Uint8Array();
+  return shown?.bytes ?? new Uint8Array();
 }
 
-async function notesOn(
-  { stage, pending, files, path }: Subject,
-  ignored?: boolean,
-): Promise<string[]> {
-  const { scan } = pending;
-  const notes = driftNotes(stage, files);
-  const elsewhere = countChanges(pending.files) - countChanges(files);
+async function notesOn(subject: Subject, { ignored }: DiffOptions): Promise<string[]> {
+  const { stage, pending, files, paths } = subject;
+  const notes = [];
+  const elsewhere = numbersOf(pending.files).length - numbersOf(files).length;
   if (elsewhere > 0) notes.push(`Left out: ${count(elsewhere, "change")} to other paths.`);
-  if (scan.ignored.length > 0 && !ignored && !path) {
-    // Folders and files near the top come first: they are the builds and the settings.
-    const depth = ({ path, type }: Found) => type === "folder" ? 0 : ancestorsOf(path).length;
-    const names = scan.ignored.toSorted((a, b) => depth(a) - depth(b))
-      .map(({ path, type }) => type === "folder" ? `${path}/` : path);
-    notes.push(`Ignored files are left out: ${listFirst(names, 4)}. Name one to bring it in.`);
+  if (!ignored && paths.length === 0) notes.push(...ignoredNotes(pending));
+  const opened = files.filter((file) => file.ignored).map(({ path }) => path);
+  if (opened.length > 0) {
+    notes.push(`No longer left out, so applying "all" lands them too: ${listFirst(opened, 4)}.`);
   }
-  const broughtIn = files.filter(({ path }) => pending.broughtIn.has(path)).map(({ path }) => path);
-  if (broughtIn.length > 0) {
-    notes.push(`No longer left out, so applying "all" lands them too: ${listFirst(broughtIn, 4)}.`);
+  if (pending.skipped.length > 0) {
+    notes.push(`These cannot be applied: ${listReasons(pending.skipped)}.`);
   }
-  if (scan.skipped.length > 0) notes.push(`These cannot be applied: ${listReasons(scan.skipped)}.`);
-  const work = await gitWork(stage, scan.repositories);
+  const work = await gitWork(stage, pending.capture.repositories);
   if (work.length > 0) {
     const where = work.some(Boolean)
       ? ` (in ${listFirst(work.map((folder) => folder || "."), 3)})`
@@ -125,6 +153,27 @@ async function notesOn(
       `Commits were made in the stage, or its branches changed${where}. Git's own files are never applied, ` +
         "and the edits are listed like any others.",
     );
+  }
+  return notes;
+}
+
+/** Names the ignored paths that the stage has made or changed, and the copied folders that nobody looked into. */
+function ignoredNotes({ capture, state: { coverage } }: Pending): string[] {
+  // Folders and files near the top come first: they are the builds and the settings.
+  const depth = ({ path, type }: DiskItem) => type === "folder" ? 0 : ancestorsOf(path).length;
+  const [changed, unknown]: string[][] = [[], []];
+  for (const { path, type, stat } of capture.ignored.toSorted((a, b) => depth(a) - depth(b))) {
+    const name = type === "folder" ? `${path}/` : path;
+    if (!coverage.wasCopiedIgnored(path)) changed.push(name);
+    else if (type === "folder" || !coverage.ignoredRoots.has(path)) unknown.push(name);
+    else if (coverage.ignoredRoots.get(path) !== stampOf(stat)) changed.push(name);
+  }
+  const notes = [];
+  if (changed.length > 0) {
+    notes.push(`Ignored files are left out: ${listFirst(changed, 4)}. Name one to bring it in.`);
+  }
+  if (unknown.length > 0) {
+    notes.push(`Ignored, so any changes show only when you name them: ${listFirst(unknown, 4)}.`);
   }
   return notes;
 }

@@ -1,24 +1,33 @@
-/** Discarding a whole stage, and bringing back what was discarded. */
-import { WeirError } from "../../../core/errors.ts";
+/** Discards a whole stage, and brings back what was discarded. */
+import { isDiskFull, WeirError } from "../../../core/errors.ts";
+import { absolute, makePrivateFolder } from "../../../core/files.ts";
+import { resolveLinks } from "../../../core/links.ts";
 import type { Answer } from "../../../core/result.ts";
-import { count, listFirst, visible } from "../../../core/text.ts";
+import { basename, join } from "../../../core/std/path.ts";
+import { count, listFirst, quoted, visible } from "../../../core/text.ts";
 import { Journal } from "../apply/journal.ts";
-import { namedPaths, reversed } from "../apply/steps.ts";
 import { transact } from "../apply/transaction.ts";
+import { namedPaths, reversed } from "../apply/updates.ts";
 import type { Discarded } from "../data.ts";
+import { findOuter } from "../git/outer.ts";
+import { traitsOf } from "../isolation/traits.ts";
 import { answerOrRefuse, conflictLines, listed } from "../listing.ts";
 import type { Project } from "../project.ts";
-import { scanStage } from "../review/bring_in.ts";
-import { Ledger } from "../review/ledger.ts";
-import { countChanges, findPending } from "../review/pending.ts";
-import { Showings } from "../review/readers.ts";
+import { numbersOf } from "../review/file_change.ts";
+import { readerName, ReviewMarks } from "../review/marks.ts";
+import { captureStage } from "../review/opening.ts";
+import { findPending, holdsWork, type Pending, renumber } from "../review/pending.ts";
 import { statLine } from "../review/review_text.ts";
 import { NO_LINES, showFile } from "../review/show.ts";
-import { holdsWork } from "../review/work.ts";
-import { Stage } from "../stage/stage.ts";
-import type { Selection, VerbOptions } from "../verbs.ts";
-import { aboutChanges, type Asking, decide } from "./decide.ts";
+import { openStage } from "../stage/open.ts";
+import { readRecord } from "../stage/record.ts";
+import type { Stage } from "../stage/stage.ts";
+import { StageStore } from "../stage/store.ts";
+import type { RestoreOptions, Selection } from "../verbs.ts";
 import { discardChanges } from "./apply.ts";
+import { aboutChanges, type Asking, decide } from "./decide.ts";
+
+type Restored = Answer<{ tree: string }>;
 
 export function discard(
   project: Project,
@@ -28,59 +37,70 @@ export function discard(
   if (typeof selection === "string" || selection?.length) {
     return discardChanges(project, selection, options);
   }
-  const { store, settings } = project;
-  return decide<Discarded>(project, options, async (stage) => {
+  return decide<Discarded>(project, { ...options, evenIfFull: true }, async (stage) => {
     const nothing = { discarded: [], paths: [], whole: false, restorable: false };
     if (!stage) return { act: () => ({ text: "There is no stage to discard.", data: nothing }) };
-    store.refuseIfInUse("discard the stage", options.session);
-    const pending = await findPending(stage, settings, { signal: options.signal });
-    const { files } = pending;
-    const changes = count(countChanges(files), "change");
-    const paths = files.map(({ path }) => path);
-    const discarded = files.flatMap(({ parts }) => parts.map(({ number }) => number));
-
-    async function act(stage: Stage) {
-      const lines = [
-        `Discarded the stage, with ${changes}.`,
-        ...listed(files, (file) => statLine(showFile(file, NO_LINES))),
-      ];
-      const earlier = store.restorable();
-      // Ignored files may be work or only a build, so they never displace a stage that held changes.
-      const hasWork = await holdsWork(stage, pending);
-      const onlyIgnored = !hasWork && await hasIgnoredChanges(project, stage);
-      const restorable = hasWork || onlyIgnored && !earlier;
-      if (onlyIgnored) lines.push("Its changes to ignored files went with it.");
-      const remains = await putAway(project, stage, restorable);
-      new Showings(store.runtime, store.folder).clear(options.session);
-      store.log({
-        event: "discarded",
-        detail: `the whole stage${paths.length > 0 ? `: ${listFirst(paths, 20)}` : ""}`,
-      });
-      if (restorable) {
-        lines.push(
-          'Until another with work in it is discarded, and for a day at most, "weir restore" brings it back.',
-        );
-      }
-      if (restorable && earlier) {
-        store.destroy(earlier);
-        lines.push("The stage that was discarded before it is now gone for good.");
-      }
-      return {
-        text: [...lines, ...remains].join("\n"),
-        data: { discarded, paths, whole: true, restorable },
-      };
-    }
+    project.store.refuseIfInUse("discard the stage", options.session);
+    const pending = await findPending(stage, project.settings, { signal: options.signal });
+    const changes = count(numbersOf(pending.files).length, "change");
     return {
-      question: () => aboutChanges(`Discard the whole stage, with ${changes}?`, files),
-      act: () => act(stage),
+      question: () => aboutChanges(`Discard the whole stage, with ${changes}?`, pending.files),
+      act: () => discardStage(project, stage, pending, options.session),
     };
   });
 }
 
-/** A stage with work in it changes places with the discarded one, so that neither is lost. */
-export function restore(project: Project, options: VerbOptions): Promise<Answer<{ tree: string }>> {
-  const { store, settings } = project;
+async function discardStage(
+  project: Project,
+  stage: Stage,
+  pending: Pending,
+  session: string | undefined,
+): Promise<Answer<Discarded>> {
+  const { store } = project;
+  const { files } = pending;
+  const [discarded, paths] = [numbersOf(files), files.map(({ path }) => path)];
+  const lines = [
+    `Discarded the stage, with ${count(discarded.length, "change")}.`,
+    ...listed(files, (file) => statLine(showFile(file, NO_LINES))),
+  ];
+  const earlier = store.restorable();
+  // Ignored files may be work or only a build, so they never displace a stage that held changes.
+  const hasWork = await holdsWork(stage, pending);
+  const onlyIgnored = !hasWork && await hasIgnoredChanges(project, stage);
+  let restorable = hasWork || onlyIgnored && !earlier;
+  if (onlyIgnored) lines.push("Its changes to ignored files went with it.");
+  const leftovers = await putAway(project, stage, restorable).catch((error) => {
+    if (!isDiskFull(error) || !store.isOnFullDisk()) throw error;
+    return [];
+  });
+  new ReviewMarks(store).clear(readerName(session));
+
+  const replacesEarlier = restorable && earlier !== undefined;
+  if (replacesEarlier) store.destroy(earlier);
+  if (restorable && (store.isOnFullDisk() || store.current() === stage.folder)) {
+    restorable = false;
+    store.destroy(stage.folder);
+    lines.push("The disk was full, so the stage is deleted for good.");
+  }
+  if (restorable) {
+    lines.push(
+      'Until another with work in it is discarded, and for a day at most, "weir restore" brings it back.',
+    );
+  }
+  if (replacesEarlier) lines.push("The stage that was discarded before it is now gone for good.");
+  const detail = `the whole stage${paths.length > 0 ? `: ${listFirst(paths, 20)}` : ""}`;
+  store.log({ event: "discarded", detail });
+  return {
+    text: [...lines, ...leftovers].join("\n"),
+    data: { discarded, paths, whole: true, restorable },
+  };
+}
+
+export function restore(project: Project, options: RestoreOptions): Promise<Restored> {
+  const { store } = project;
+  if (options.from !== undefined) makePrivateFolder(store.runtime, store.folder);
   return project.withStage(options, async (stage) => {
+    if (options.from !== undefined) return await takeOver(project, stage, options.from);
     using dropped = stage && Journal.read(store.runtime, stage.droppedFolder);
     if (dropped) return await restoreChanges(project, stage!, dropped);
     const folder = store.restorable();
@@ -91,35 +111,88 @@ export function restore(project: Project, options: VerbOptions): Promise<Answer<
       );
     }
     store.refuseIfInUse("bring back the discarded stage");
-    using wanted = Stage.open(store.runtime, folder);
-    await new Ledger(wanted).forgetReaders();
-
-    const lines = ["Brought back the discarded stage."];
-    if (stage) {
-      const pending = await findPending(stage, settings);
-      const swapped = await holdsWork(stage, pending) || await hasIgnoredChanges(project, stage);
-      lines.push(...await putAway(project, stage, swapped));
-      if (swapped) {
-        lines.push(
-          'The stage that it replaces held work too: for a day, "weir restore" brings that back.',
-        );
-      }
-    }
+    using wanted = await openStage(store, folder);
+    const lines = ["Brought back the discarded stage.", ...await makeRoom(project, stage)];
     await store.bringBack(folder);
     store.log({ event: "restored", detail: "the discarded stage" });
     return { text: lines.join("\n"), data: { tree: wanted.tree.root } };
   });
 }
 
-/** Takes the steps of a discarded selection backward. */
+/** Moves here the stage that was left behind when the project's folder moved. */
+async function takeOver(
+  project: Project,
+  stage: Stage | undefined,
+  from: string,
+): Promise<Restored> {
+  const { store, settings, context: { runtime, home } } = project;
+  const oldPath = resolveLinks(runtime, absolute(runtime, from));
+  const refuse = (cause: string) =>
+    new WeirError("refused", `Cannot take over the stage of ${quoted(oldPath)}: ${cause}.`);
+  if (runtime.lstat(oldPath)) throw refuse("that folder still exists, so use the stage there");
+  const old = await StageStore.of(runtime, resolveLinks(runtime, home), oldPath, store.name);
+  const missing = `it has none named ${quoted(store.name)}. "weir stages" lists them all`;
+  if (!old.exists) throw refuse(missing);
+
+  return await old.locked(async () => {
+    const folder = old.current();
+    if (!folder) throw refuse(missing);
+    for (const each of [old, store]) each.refuseIfInUse("take over the stage");
+    const { outer, isolation } = readRecord(runtime, folder);
+    if (outer?.prefix !== findOuter(runtime, settings.workspace)?.prefix) {
+      throw refuse(
+        "this folder has another place in its repository. Move it back, and apply there",
+      );
+    }
+    // A stage that cannot be opened stays where it is.
+    (await openStage(old, folder))[Symbol.dispose]();
+    const lines = [
+      `Took over the stage of ${visible(oldPath)}.`,
+      ...await makeRoom(project, stage),
+    ];
+    for (const path of [folder, old.journalFolder, old.undoFolder]) {
+      const target = join(store.folder, basename(path));
+      if (runtime.lstat(path) && !runtime.lstat(target)) runtime.rename(path, target);
+    }
+    await runtime.syncFolder(store.folder);
+    using moved = await project.open(store.current()!);
+    if (traitsOf(isolation).rewritesPaths) {
+      lines.push("The stage has moved too, so make any venv or build folder in it again.");
+    }
+    store.log({ event: "restored", detail: `the stage of ${oldPath}` });
+    return { text: lines.join("\n"), data: { tree: moved.tree.root } };
+  });
+}
+
+/** Discards the stage in use, so that another can take its place. One with any change in it can be restored. */
+async function makeRoom(project: Project, stage: Stage | undefined): Promise<string[]> {
+  if (!stage) return [];
+  const pending = await findPending(stage, project.settings);
+  const keep = await holdsWork(stage, pending) || await hasIgnoredChanges(project, stage);
+  const leftovers = await putAway(project, stage, keep);
+  return keep
+    ? ['The stage that it replaces held work too: for a day, "weir restore" brings that back.']
+    : leftovers;
+}
+
+/** Reverses the updates of a discarded selection. */
 async function restoreChanges(
-  { store }: Project,
+  { store, settings }: Project,
   stage: Stage,
   dropped: Journal,
-): Promise<Answer<{ tree: string }>> {
-  const takeBack = () => transact(store, stage, "sync", dropped.steps.map(reversed));
-  const { done, conflicts } = await Ledger.reviving(stage, stage.droppedFolder, takeBack);
+): Promise<Restored> {
+  const { numbers: revival, opened = [] } = dropped.notes;
+  await renumber(stage, settings);
+  const kept = opened.filter(([, why]) => why === "kept");
+  await stage.save({ coverage: stage.coverage.open(kept) });
+  const { done, conflicts } = await transact(store, stage, "sync", dropped.updates.map(reversed));
   const paths = namedPaths(done);
+  const wasOpened = new Map(opened);
+  const named = [
+    ...opened.filter(([, why]) => why === "named").map(([path]) => path),
+    ...paths.filter((path) => wasOpened.get(path) === "related"),
+  ];
+  await renumber(stage, settings, { revival, named });
   const hasStage = store.restorable() !== undefined;
   // What is in conflict can be tried again, unless that would stand in the way of a whole stage.
   if (conflicts.length === 0 || hasStage) await dropped.end();
@@ -137,10 +210,10 @@ async function restoreChanges(
 }
 
 async function hasIgnoredChanges({ settings }: Project, stage: Stage): Promise<boolean> {
-  return (await scanStage(stage, settings, { ignored: true })).broughtIn.size > 0;
+  return (await captureStage(stage, settings, { ignored: true })).opened.size > 0;
 }
 
-/** Gives a line to tell when files had to stay behind. */
+/** Sets a stage aside or removes it. Returns a note if some files could not be removed. */
 async function putAway({ store }: Project, stage: Stage, keep: boolean): Promise<string[]> {
   stage[Symbol.dispose]();
   // A later restore must go back to the other stage, and not further into this one.

@@ -2,18 +2,18 @@
 import { Buffer } from "node:buffer";
 import { isBinary } from "../../../core/diff/mod.ts";
 import { causeOf, errorCode, WeirError } from "../../../core/errors.ts";
-import { absolute, createFile, renameOver } from "../../../core/files.ts";
+import { absolute, createFile, replaceWith } from "../../../core/files.ts";
+import { followLinks, linkTarget } from "../../../core/links.ts";
 import { below } from "../../../core/platform.ts";
 import type { Answer } from "../../../core/result.ts";
 import type { Stat } from "../../../core/runtime/mod.ts";
-import { dirname, isAbsolute, join } from "../../../core/std/path.ts";
+import { dirname, isAbsolute, join, relative } from "../../../core/std/path.ts";
 import {
   count,
   decode,
   formatBytes,
   MODEL_LIMIT,
   quoted,
-  randomName,
   shorten,
   visible,
 } from "../../../core/text.ts";
@@ -21,7 +21,6 @@ import type { ToolCall } from "../../../core/tool.ts";
 import type { FileRead, FileWritten } from "../data.ts";
 import type { Site } from "../isolation/isolation.ts";
 import type { Project } from "../project.ts";
-import { childOf, parentOf } from "../stage/paths.ts";
 import { acquireStage } from "./acquire.ts";
 
 interface Target {
@@ -47,29 +46,21 @@ export function resolveInStage(
   given: string,
 ): Target {
   const refuse = refusal(action, given);
-  const separator = runtime.os === "windows" ? /[\\/]/ : "/";
-  const names = (path: string) => path.split(separator).filter((name) => name && name !== ".");
   const meant = given.startsWith("~/") ? absolute(runtime, given) : given;
-  const rest = names(below(runtime.os, tree, meant) ?? project.inside(action, meant));
-  let path = "";
-  for (let hops = 0; rest.length > 0;) {
-    const name = rest.shift()!;
-    if (name === ".." && path === "") throw refuse("it leads out of the workspace");
-    const next = name === ".." ? parentOf(path) : childOf(path, name);
-    if (runtime.lstat(join(tree, next))?.type !== "link") {
-      path = next;
-      continue;
-    }
-    if (++hops > 40) throw refuse("its links form a loop");
-    const target = runtime.readLink(join(tree, next));
-    const inside = isAbsolute(target)
-      ? below(runtime.os, tree, target) ?? project.locate(target)
-      : target;
-    if (inside === undefined) throw refuse(`the link ${quoted(next)} leads out of the workspace`);
-    if (isAbsolute(target)) path = "";
-    rest.unshift(...names(inside));
-  }
-  return { path, full: join(tree, path), stat: runtime.lstat(join(tree, path)) };
+  const start = below(runtime.os, tree, meant) ?? project.inside(action, meant);
+  const full = followLinks(tree, start, (link) => {
+    const path = below(runtime.os, tree, link);
+    if (path === undefined) throw refuse("it leads out of the workspace");
+    const target = linkTarget(runtime, link);
+    if (target === undefined || !isAbsolute(target)) return target;
+    const inside = below(runtime.os, tree, target) ?? project.locate(target);
+    if (inside === undefined) throw refuse(`the link ${quoted(path)} leads out of the workspace`);
+    return relative(dirname(link), join(tree, inside));
+  });
+  if (full === undefined) throw refuse("its links form a loop");
+  const path = below(runtime.os, tree, full);
+  if (path === undefined) throw refuse("it leads out of the workspace");
+  return { path, full, stat: runtime.lstat(full) };
 }
 
 async function onFile<Data>(
@@ -84,7 +75,7 @@ async function onFile<Data>(
   try {
     const onTarget = () => work(resolveInStage(project, site, action, given), refuse);
     // Two edits of one file, made at once, must not undo each other.
-    return project.withNotices(await project.store.locked(onTarget, call.signal));
+    return project.withNotices(await project.locked(call.signal, onTarget));
   } catch (error) {
     throw errorCode(error) ? refuse(causeOf(error)) : error;
   } finally {
@@ -99,7 +90,7 @@ function textOf(project: Project, { full, stat }: Target, refuse: Refuse): Buffe
   if (stat.size > LARGEST_BYTES) {
     throw refuse(`it is over ${formatBytes(LARGEST_BYTES)}, so use a command`);
   }
-  const bytes = Buffer.from(project.context.runtime.read(full));
+  const bytes = Buffer.from(project.context.runtime.read(full, { regular: true }));
   if (isBinary(bytes)) throw refuse(`it is a binary file of ${formatBytes(bytes.length)}`);
   return bytes;
 }
@@ -156,13 +147,11 @@ async function put(
   bytes: Uint8Array,
 ): Promise<FileWritten> {
   runtime.makeFolder(dirname(full), { recursive: true });
-  const draft = join(dirname(full), `.weir-${randomName()}.tmp`);
-  try {
-    createFile(runtime, draft, bytes, stat?.mode ?? 0o644);
-    await renameOver(runtime, draft, full);
-  } finally {
-    runtime.remove(draft);
-  }
+  await replaceWith(
+    runtime,
+    full,
+    (draft) => createFile(runtime, draft, bytes, stat?.mode ?? 0o644),
+  );
   return { path, bytes: bytes.length };
 }
 

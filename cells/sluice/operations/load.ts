@@ -6,6 +6,7 @@ export const load = {
   diff: () => import("./diff.ts"),
   discard: () => import("./discard.ts"),
   files: () => import("./files.ts"),
+  otherStages: () => import("./other_stages.ts"),
   run: () => import("./run.ts"),
   apply: () => import("./apply.ts"),
   status: () => import("./status.ts"),

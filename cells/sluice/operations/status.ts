@@ -1,23 +1,21 @@
-/** The verbs that only report: `status`, `log` and `stages`. */
-import type { CellContext } from "../../../core/cell.ts";
-import { messageOf, WeirError } from "../../../core/errors.ts";
-import { treeSize } from "../../../core/files.ts";
+/** The verbs that only report: `status` and `log`. */
+import { WeirError } from "../../../core/errors.ts";
 import type { Answer } from "../../../core/result.ts";
-import { basename } from "../../../core/std/path.ts";
-import { count, formatBytes, listFirst, shorten, visible } from "../../../core/text.ts";
-import type { LogEntry, StageSummary, Status } from "../data.ts";
+import { count, listFirst, shorten, visible } from "../../../core/text.ts";
+import type { LogEntry, Status } from "../data.ts";
 import { gitWork } from "../git/work.ts";
 import { ISOLATIONS } from "../isolation/choose.ts";
 import { conflictLines, listReasons } from "../listing.ts";
 import type { Project } from "../project.ts";
-import { countChanges, findPending } from "../review/pending.ts";
-import { holdsWork } from "../review/work.ts";
+import { numbersOf } from "../review/file_change.ts";
+import { findPending, holdsWork } from "../review/pending.ts";
 import type { Settings } from "../settings.ts";
-import { readRecord, treeOf } from "../stage/record.ts";
-import { StageStore } from "../stage/store.ts";
+import { asConflicts } from "../stage/problem.ts";
+import { captureReal, driftOf } from "../stage/real_folder.ts";
+import type { StageStore } from "../stage/store.ts";
 import type { Stage } from "../stage/stage.ts";
-import { driftOf, scanReal } from "../stage/survey.ts";
 import type { StatusOptions } from "../verbs.ts";
+import { load } from "./load.ts";
 
 export async function status(project: Project, options: StatusOptions): Promise<Answer<Status>> {
   const { store, settings } = project;
@@ -43,7 +41,10 @@ export async function status(project: Project, options: StatusOptions): Promise<
       data: { ...empty, ...facts },
     };
   });
-  return project.withNotices(answer);
+  const elsewhere = answer.data.pending > 0
+    ? []
+    : await (await load.otherStages()).workElsewhere(project);
+  return project.withNotices({ ...answer, text: [answer.text, ...elsewhere].join("\n") });
 }
 
 async function examine(
@@ -52,9 +53,9 @@ async function examine(
   { signal, drift = true }: StatusOptions,
 ): Promise<{ facts: Partial<Status>; lines: string[] }> {
   const found = await findPending(stage, settings, { signal });
-  const { files, scan } = found;
+  const { files, capture } = found;
   const { record: { isolation, name }, tree: { root: tree } } = stage;
-  const [pending, jobs] = [countChanges(files), store.users()];
+  const [pending, jobs] = [numbersOf(files).length, store.users()];
   const changes = `${count(pending, "change")} in ${count(files.length, "file")}`;
   const lines = [
     `Stage: ${name}, in ${visible(tree)}`,
@@ -62,8 +63,8 @@ async function examine(
     ...settings.network ? [] : ["Network: cut"],
     `Pending: ${pending === 0 ? "nothing" : changes}`,
   ];
-  if (scan.skipped.length > 0) lines.push(`Cannot be applied: ${listReasons(scan.skipped)}`);
-  if ((await gitWork(stage, scan.repositories)).length > 0) {
+  if (found.skipped.length > 0) lines.push(`Cannot be applied: ${listReasons(found.skipped)}`);
+  if ((await gitWork(stage, capture.repositories)).length > 0) {
     lines.push("Git: the stage has commits or branch changes of its own");
   }
   for (const { command, job, pid } of jobs) {
@@ -73,9 +74,8 @@ async function examine(
   const { drifted = [], skipped = [], problem } = drift
     ? await lookAtReal(stage, settings, signal)
     : {};
-  const leftOut = [
-    ...new Map([...stage.header.leftOut, ...skipped].map((left) => [left.path, left])).values(),
-  ];
+  const byPath = new Map([...stage.coverage.leftOut, ...skipped].map((left) => [left.path, left]));
+  const leftOut = asConflicts([...byPath.values()]);
   if (problem) lines.push(`Drifted: cannot tell. ${problem}`);
   if (drifted.length > 0) {
     lines.push(
@@ -94,8 +94,8 @@ async function examine(
 
 async function lookAtReal(stage: Stage, settings: Settings, signal?: AbortSignal) {
   try {
-    const { scan } = await scanReal(stage, settings, signal);
-    return { drifted: driftOf(stage, scan).map(({ path }) => path), skipped: scan.skipped };
+    const { drift, skipped } = driftOf(stage, (await captureReal(stage, settings, signal)).capture);
+    return { drifted: drift.map(({ path }) => path), skipped };
   } catch (error) {
     if (error instanceof WeirError && error.kind === "refused") return { problem: error.message };
     throw error;
@@ -117,41 +117,4 @@ export function log(store: StageStore): Answer<{ entries: LogEntry[] }> {
     );
   }
   return { text: lines.join("\n") || "Nothing has happened in this stage yet.", data: { entries } };
-}
-
-function stageLine(summary: StageSummary, nameWidth: number): string {
-  const { name, workspace, bytes, isolation = "discarded", usedAt = "", problem } = summary;
-  const facts = [isolation.padEnd(10), usedAt.slice(0, 10).padEnd(10), visible(workspace)];
-  const size = formatBytes(bytes).padStart(9);
-  return [name.padEnd(nameWidth), size, ...problem ? [problem] : facts].join("  ");
-}
-
-export function stages(
-  { runtime, home }: Pick<CellContext, "runtime" | "home">,
-): Answer<{ stages: StageSummary[] }> {
-  const found = StageStore.all(runtime, home).flatMap((store): StageSummary[] => {
-    const current = store.current();
-    const folder = current ?? store.restorable();
-    if (!folder) return [];
-    const used = store.usedAt();
-    const summary = {
-      name: basename(store.folder),
-      bytes: treeSize(runtime, store.folder, () => {}),
-      usedAt: used ? new Date(used).toISOString() : undefined,
-    };
-    try {
-      const record = readRecord(runtime, folder);
-      const { workspace, isolation } = record;
-      const problem = runtime.lstat(workspace) ? undefined : visible(
-        `${workspace} is gone. Put it back, or take the files from ${treeOf(folder, record)} ` +
-          `and remove ${store.folder}`,
-      );
-      return [{ ...summary, workspace, isolation: current ? isolation : undefined, problem }];
-    } catch (error) {
-      return [{ ...summary, workspace: "", problem: messageOf(error) }];
-    }
-  });
-  const width = Math.max(0, ...found.map(({ name }) => name.length));
-  const lines = found.map((summary) => stageLine(summary, width));
-  return { text: lines.join("\n") || "There are no stages.", data: { stages: found } };
 }

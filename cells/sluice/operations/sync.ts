@@ -4,18 +4,19 @@ import type { Answer } from "../../../core/result.ts";
 import { count, listFirst, quoted } from "../../../core/text.ts";
 import { SyncPlan } from "../apply/sync_plan.ts";
 import { transact } from "../apply/transaction.ts";
+import type { Written } from "../apply/write.ts";
 import type { Synced } from "../data.ts";
 import { copyRepositories, refreshRepositories } from "../git/repositories.ts";
 import { answerOrRefuse, conflictLines, listReasons } from "../listing.ts";
 import type { Project } from "../project.ts";
-import { findPending, type Pending, renumber } from "../review/pending.ts";
-import { releaseSettled } from "../review/release.ts";
-import { holdsWork } from "../review/work.ts";
+import { findPending, holdsWork, type Pending, renumber, savePending } from "../review/pending.ts";
 import type { Settings } from "../settings.ts";
 import { chooseIgnored, refreshIgnored } from "../stage/ignored.ts";
+import { stampRoots } from "../stage/ignored_index.ts";
 import { nameOf } from "../stage/paths.ts";
+import { asConflicts, type Problem } from "../stage/problem.ts";
+import { captureReal, driftOf, type RealCapture } from "../stage/real_folder.ts";
 import type { Stage } from "../stage/stage.ts";
-import { driftOf, type RealScan, scanReal } from "../stage/survey.ts";
 import type { SyncOptions, VerbOptions } from "../verbs.ts";
 
 const LOCKFILE = /[.-]lock(b|\.json|\.yaml)?$|^requirements.*\.txt$/;
@@ -41,7 +42,7 @@ export async function sync(project: Project, given: SyncOptions): Promise<Answer
   return project.withNotices(answer);
 }
 
-/** Syncs a stage that is clean, and leaves any other. Gives what there is to tell. */
+/** Syncs a stage that is clean, and leaves any other. Returns notices for the user. */
 export async function syncIfClean(
   project: Project,
   stage: Stage,
@@ -50,7 +51,7 @@ export async function syncIfClean(
   const { store, settings } = project;
   if (store.users().length > 0) return [];
   const pending = await findPending(stage, settings, { signal: options.signal });
-  await stage.save();
+  await stage.save(pending.state);
   if (pending.files.length > 0) return [];
   try {
     if (await holdsWork(stage, pending)) return await lagOf(stage, settings, options);
@@ -66,9 +67,8 @@ export async function syncIfClean(
 
 /** With nothing pending a stage looks clean, so a command must not run on old files unannounced. */
 async function lagOf(stage: Stage, settings: Settings, { signal }: VerbOptions): Promise<string[]> {
-  const paths = driftOf(stage, (await scanReal(stage, settings, signal)).scan).map(({ path }) =>
-    path
-  );
+  const { capture } = await captureReal(stage, settings, signal);
+  const paths = driftOf(stage, capture).drift.map(({ path }) => path);
   return paths.length === 0 ? [] : [
     `The stage lacks the real folder's edits to ${listFirst(paths)}. It does not sync by itself ` +
     "while it has git work of its own, or a file that cannot be reviewed. Sync it, or discard it.",
@@ -77,7 +77,13 @@ async function lagOf(stage: Stage, settings: Settings, { signal }: VerbOptions):
 
 type Syncing = SyncOptions & { explicit: boolean };
 
-async function syncStage(
+/** Waits for any other stage's apply, so that it never copies half of one. */
+function syncStage(...args: Parameters<typeof syncLocked>): Promise<Answer<Synced>> {
+  const [{ store }, , , { signal }] = args;
+  return store.lockedWorkspace(() => syncLocked(...args), signal);
+}
+
+async function syncLocked(
   project: Project,
   stage: Stage,
   pending: Pending,
@@ -85,23 +91,23 @@ async function syncStage(
 ): Promise<Answer<Synced>> {
   const { store, settings } = project;
   const { keep, path = "", session, explicit } = options;
-  const found = await scanReal(stage, settings, options.signal);
-  const drift = driftOf(stage, found.scan);
+  await savePending(stage, pending);
+  const found = await captureReal(stage, settings, options.signal);
+  const { drift, skipped } = driftOf(stage, found.capture);
   // An empty folder may be a disk that is not mounted, and the stage the only copy within reach.
   if (!explicit && drift.length > 0 && stage.runtime.list(stage.real.root).length === 0) {
     throw new WeirError("refused", "The real folder is empty. Sync if that is meant.");
   }
   const plan = new SyncPlan(stage, pending, options);
   for (const difference of drift) plan.add(difference);
-  if (keep && plan.settled.size === 0) {
+  if (keep && plan.resolved.size === 0) {
     throw new WeirError(
       "usage",
       `Cannot settle ${quoted(path || ".")}: it has no conflict. Sync without a side to keep.`,
     );
   }
 
-  await pending.ledger.save();
-  const { done, conflicts: faults } = await takePlan(project, stage, pending, plan);
+  const { done, conflicts: faults } = await carryOut(project, stage, pending, plan);
   const taken = new Set(done.map(({ path }) => path));
   const updated = plan.updated.filter((path) => taken.has(path));
   const merged = plan.merged.filter((path) => taken.has(path));
@@ -111,7 +117,7 @@ async function syncStage(
       `Updated ${count(updated.length, "path")} from the real folder: ${listFirst(updated, 10)}.`,
     );
   }
-  const whole = merged.filter((path) => !plan.settled.has(path));
+  const whole = merged.filter((path) => !plan.resolved.has(path));
   if (whole.length > 0) {
     lines.push(
       `Merged both sides' edits in ${count(whole.length, "file")}: ${listFirst(whole, 10)}.`,
@@ -127,12 +133,12 @@ async function syncStage(
     );
   }
   if (keep) {
-    const where = `where they overlap or touch in ${listFirst([...plan.settled], 10)}`;
+    const where = `where they overlap or touch in ${listFirst([...plan.resolved], 10)}`;
     lines.push(`Kept the ${keep} side's edits, and dropped the other's, ${where}.`);
   }
-  lines.push(...await refreshTheRest(project, stage, pending, found, options));
+  lines.push(...await refreshTheRest(project, stage, pending, { ...found, skipped }, options));
 
-  const conflicts = [...plan.conflicts, ...faults];
+  const conflicts = asConflicts([...plan.conflicts, ...faults]);
   if (conflicts.length > 0) {
     lines.push(
       `${count(conflicts.length, "conflict")}, with both sides as they were:`,
@@ -149,57 +155,57 @@ async function syncStage(
   return answerOrRefuse(lines, { updated, merged, conflicts }, conflicts);
 }
 
-async function takePlan(
+async function carryOut(
   { store, settings }: Project,
   stage: Stage,
   { files }: Pending,
   plan: SyncPlan,
-) {
-  const steps = [...plan.steps.values()];
-  if (steps.length === 0) return { done: [], conflicts: [] };
-  // The person's new rules must not hide what is pending.
-  if (steps.some(({ path }) => nameOf(path) === ".gitignore")) {
-    stage.include(files.map(({ path }) => path));
-  }
-  const written = await transact(store, stage, "sync", steps);
-  if (files.length > 0) await releaseSettled(stage, files, await renumber(stage, settings));
+): Promise<Pick<Written, "done" | "conflicts">> {
+  const updates = [...plan.updates.values()];
+  if (updates.length === 0) return { done: [], conflicts: [] };
+  // A pending file must not become an ignored one, through a new rule or by leaving the base.
+  const changesRules = updates.some(({ path }) => nameOf(path) === ".gitignore");
+  const atRisk = files.filter(({ path }) => changesRules || plan.updates.has(path));
+  await stage.save({ coverage: stage.coverage.open(atRisk.map(({ path }) => [path, "kept"])) });
+  const written = await transact(store, stage, "sync", updates);
+  if (files.length > 0) await renumber(stage, settings);
   return written;
 }
 
-/** Git and, when asked, the ignored files, which take as long as they are many. */
+/** Refreshes git. An explicit sync also refreshes the ignored files, which can take long. */
 async function refreshTheRest(
   { settings }: Project,
   stage: Stage,
   { files }: Pending,
-  { scan, rules, room }: RealScan,
+  { capture, rules, room, skipped }: RealCapture & { skipped: Problem[] },
   options: Syncing,
 ): Promise<string[]> {
-  const { header } = stage;
   const lines = [];
   stage.tree.forget();
   const { renewed, kept } = await refreshRepositories(stage, options);
-  const git = await copyRepositories(stage, settings, scan.repositories, room, options);
+  const git = await copyRepositories(stage, settings, capture.repositories, room, options);
   if (renewed > 0) {
     lines.push("The stage's git was copied afresh, with the real index and configuration.");
   }
   if (kept > 0) lines.push("The stage's git holds work of its own, so it was not refreshed.");
-
-  if (options.explicit) {
-    const ignored = await chooseIgnored(stage, scan.ignored, git.room, rules);
-    const { refreshed, failed } = await refreshIgnored(
-      stage,
-      ignored,
-      files.map(({ path }) => path),
-    );
-    const nested = await copyRepositories(stage, settings, ignored.repositories, Infinity, options);
-    if (refreshed > 0) lines.push(`Refreshed ${count(refreshed, "ignored path")}.`);
-    const known = new Set(header.leftOut.map(({ path }) => path));
-    header.ignoredRoots = ignored.roots;
-    header.leftOut = [scan.skipped, git.leftOut, ignored.leftOut, failed, nested.leftOut].flat();
-    const news = header.leftOut.filter(({ path }) => !known.has(path) || stage.base.has(path));
-    if (news.length > 0) lines.push(`Not synced: ${listReasons(news)}.`);
-    stage.changed = true;
+  if (!options.explicit) {
+    await stage.save();
+    return lines;
   }
-  await stage.save();
+
+  const wanted = await chooseIgnored(stage, capture.ignored, git.room, rules);
+  const { index, changed, failed } = await refreshIgnored(
+    stage,
+    wanted,
+    files.map(({ path }) => path),
+  );
+  const nested = await copyRepositories(stage, settings, wanted.repositories, Infinity, options);
+  if (changed > 0) lines.push(`Refreshed ${count(changed, "ignored path")}.`);
+  const known = new Set(stage.coverage.leftOut.map(({ path }) => path));
+  const leftOut = [skipped, git.leftOut, wanted.leftOut, failed, nested.leftOut].flat();
+  const news = leftOut.filter(({ path }) => !known.has(path) || stage.base.has(path));
+  if (news.length > 0) lines.push(`Not synced: ${listReasons(news)}.`);
+  const coverage = stage.coverage.with({ ignoredRoots: stampRoots(wanted.roots, index), leftOut });
+  await stage.save({ coverage, ignored: index });
   return lines;
 }

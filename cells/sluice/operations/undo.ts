@@ -1,24 +1,25 @@
-/** `undo` takes an apply's steps backward, and leaves its changes pending. */
+/** `undo` reverses the last apply, and leaves its changes pending. */
 import { WeirError } from "../../../core/errors.ts";
 import type { Answer } from "../../../core/result.ts";
-import { count, listFirst, visible } from "../../../core/text.ts";
-import { checkSteps } from "../apply/check.ts";
+import { count, listFirst, quoted, visible } from "../../../core/text.ts";
+import { checkUpdates } from "../apply/check.ts";
 import { Journal } from "../apply/journal.ts";
-import { namedPaths, reversed, type Step } from "../apply/steps.ts";
 import { transact } from "../apply/transaction.ts";
+import { namedPaths, reversed, type Update } from "../apply/updates.ts";
 import type { Conflict, Undone } from "../data.ts";
 import { answerOrRefuse, conflictLines, listed } from "../listing.ts";
 import type { Project } from "../project.ts";
-import { Ledger } from "../review/ledger.ts";
 import { renumber } from "../review/pending.ts";
 import { same } from "../stage/item.ts";
-import { ancestorsOf, isWithin } from "../stage/paths.ts";
+import { isUnder, parentOf, withAncestors } from "../stage/paths.ts";
+import { asConflicts } from "../stage/problem.ts";
 import type { Stage } from "../stage/stage.ts";
 import { type Asking, decide } from "./decide.ts";
 
 export async function undo(project: Project, options: Asking): Promise<Answer<Undone>> {
   const { runtime, undoFolder } = project.store;
   function lastApply(): Journal {
+    refuseIfNotLatest(project);
     const journal = Journal.read(runtime, undoFolder);
     if (journal) return journal;
     throw new WeirError(
@@ -27,13 +28,13 @@ export async function undo(project: Project, options: Asking): Promise<Answer<Un
     );
   }
   // After a discard the changes need a stage to be pending in.
-  const take = runtime.lstat(undoFolder) !== undefined;
-  return await decide(project, { ...options, take }, (stage) => ({
+  const create = runtime.lstat(undoFolder) !== undefined;
+  return await decide(project, { ...options, create }, (stage) => ({
     question() {
       using applied = lastApply();
-      const paths = namedPaths(applied.steps).map(visible);
+      const paths = namedPaths(applied.updates).map(visible);
       return {
-        title: `Undo the apply of ${timeOf(applied.writtenAt)}, in ${count(paths.length, "path")}?`,
+        title: `Undo the apply of ${appliedAt(project)}, in ${count(paths.length, "path")}?`,
         detail: paths.join("\n"),
         identity: applied.id,
       };
@@ -45,86 +46,114 @@ export async function undo(project: Project, options: Asking): Promise<Answer<Un
   }));
 }
 
-/** An apply that landed nothing does not count, so the last one may be older than the reader thinks. */
-function timeOf(at: number): string {
-  return `${new Date(at).toISOString().slice(0, 16).replace("T", " ")} UTC`;
+/** A person who names no stage means the last apply to the project, whichever stage made it. */
+function refuseIfNotLatest({ store, isStageNamed }: Project): void {
+  if (isStageNamed) return;
+  const timeOf = ({ undoFolder }: typeof store) => Journal.timeOf(store.runtime, undoFolder) ?? 0;
+  const [latest] = store.siblings().sort((a, b) => timeOf(b) - timeOf(a));
+  if (!latest || timeOf(latest) <= timeOf(store)) return;
+  const own = timeOf(store) > 0 ? `, or --stage ${store.name} for this stage's earlier one` : "";
+  throw new WeirError(
+    "refused",
+    `Cannot undo: the last apply was from the stage ${quoted(latest.name)}. ` +
+      `Give --stage ${latest.name} to take that back${own}.`,
+  );
 }
 
-async function takeBack(
-  { store, settings }: Project,
-  stage: Stage,
-  { steps: applied, writtenAt }: Journal,
-): Promise<Answer<Undone>> {
+/** An apply that landed nothing does not count, so the last one may be older than the reader thinks. */
+function appliedAt({ store }: Project): string {
+  const at = new Date(Journal.timeOf(store.runtime, store.undoFolder)!);
+  return `${at.toISOString().slice(0, 16).replace("T", " ")} UTC`;
+}
+
+async function takeBack(project: Project, stage: Stage, applied: Journal): Promise<Answer<Undone>> {
+  const { store, settings } = project;
+  const time = appliedAt(project);
   await renumber(stage, settings);
-  const backward = applied.map((step) => ({ ...reversed(step), base: { item: step.from } }));
-  const { open, held, conflicts: left } = checkSteps(stage.real, backward, "the real folder");
+  const backward = applied.updates.map((update) => ({
+    ...reversed(update),
+    base: { item: update.from },
+  }));
+  const { open, held, conflicts: changed } = checkUpdates(stage, "undo", backward);
+  // No rule may hide a file that is about to leave the real folder.
+  const leaving = namedPaths([...open, ...held].filter(({ to }) => !to));
+  const openings = [
+    ...applied.notes.opened ?? [],
+    ...leaving.map((path) => [path, "kept"] as const),
+  ];
+  await stage.save({ coverage: stage.coverage.open(openings) });
 
   // The real folder may have the only copy of what was applied, so the stage gets it first.
-  const { steps: restaging, conflicts } = restage(stage, open);
+  const { updates: restaging, conflicts } = restage(stage, open);
   if (restaging.length > 0) {
     conflicts.push(...(await transact(store, stage, "sync", restaging)).conflicts);
   }
-  const isBlocked = ({ path }: Step) => conflicts.some((conflict) => isWithin(conflict.path, path));
-  const blocked = new Set(open.filter(isBlocked).map(({ group }) => group));
+  const inTheWay = new Set(conflicts.map(({ path }) => path));
+  const blocked = new Set(
+    open.filter(({ path }) => isUnder(inTheWay, path)).map(({ group }) => group),
+  );
   // Where the person has gone back already, a base that has moved on since is left, and shows as drift.
-  const back = held.map((step) =>
-    same(stage.baseItem(step.path), step.from) ? step : { ...step, base: undefined }
+  const back = held.map((update) =>
+    same(stage.base.get(update.path), update.from) ? update : { ...update, base: undefined }
   );
-  const steps = [...open, ...back].filter(({ group }) => !blocked.has(group));
-  stage.include(namedPaths(steps.filter(({ to }) => !to)));
-  const written = await Ledger.reviving(
-    stage,
-    store.undoFolder,
-    () => transact(store, stage, "undo", steps),
-  );
-  await renumber(stage, settings);
+  const updates = [...open, ...back].filter(({ group }) => !blocked.has(group));
+  const written = await transact(store, stage, "undo", updates);
+  await renumber(stage, settings, { revival: applied.notes.numbers });
 
-  left.push(...conflicts, ...written.conflicts);
-  const stayed = written.stayed.filter((folder) =>
-    !left.some(({ path }) => isWithin(folder, path))
-  );
-  const undone = namedPaths(written.done).filter((path) => !written.stayed.includes(path));
+  const left = asConflicts([...changed, ...conflicts, ...written.conflicts]);
+  const aboveLeft = withAncestors(left.map(({ path }) => path));
+  const stayed = new Set(written.stayed);
+  const kept = written.stayed.filter((folder) => !aboveLeft.has(folder));
+  const undone = namedPaths(written.done).filter((path) => !stayed.has(path));
   const lines = undone.length === 0 ? ["Nothing was undone."] : [
-    `Took back the apply of ${timeOf(writtenAt)} in ${count(undone.length, "path")}. ` +
-    "Its changes are pending again:",
+    `Took back the apply of ${time} in ${
+      count(undone.length, "path")
+    }. Its changes are pending again:`,
     ...listed(undone, visible),
   ];
   if (undone.length > 0) store.log({ event: "undone", detail: listFirst(undone, 20) });
   if (left.length > 0) lines.push("Left as they are:", ...conflictLines(left));
-  if (stayed.length > 0) lines.push(`Kept, because they hold other files: ${listFirst(stayed)}.`);
+  if (kept.length > 0) lines.push(`Kept, because they hold other files: ${listFirst(kept)}.`);
   return answerOrRefuse(lines, { undone, left }, left);
 }
 
-/** The steps that bring the applied state into the stage and the base, wherever they lack it. */
+/** Returns the updates that bring the applied state into the stage and the base. They overwrite no other work. */
 function restage(
   stage: Stage,
-  backward: readonly Step[],
-): { steps: Step[]; conflicts: Conflict[] } {
-  const { tree, real } = stage;
-  const steps = new Map<string, Step>();
-  const conflicts: Conflict[] = [];
+  backward: readonly Update[],
+): { updates: Update[]; conflicts: Conflict[] } {
+  const { tree, real, base } = stage;
+  const updates = new Map<string, Update>();
+  const blocked = new Set<string>();
   for (const { path, from: applied, to: original, group, implied } of backward) {
-    const [base, staged] = [stage.baseItem(path), tree.item(path)];
+    const [based, staged] = [base.get(path), tree.item(path)];
     // An edit that was made on top of the applied state takes its place, but a plain revert does not.
-    if (same(base, applied) && !same(staged, original)) continue;
-    if (!implied && ![base, applied, original].some((known) => same(staged, known))) {
-      conflicts.push({ path, reason: "the stage has another edit of it. Sync, and undo again" });
-      continue;
-    }
-    steps.set(path, { path, from: staged, to: applied, group, implied, base: { item: applied } });
+    if (same(based, applied) && !same(staged, original)) continue;
+    const isKnown = [based, applied, original].some((known) => same(staged, known));
+    if (!isKnown && !(implied && (!staged || staged.type === "folder"))) blocked.add(path);
+    else {updates.set(path, {
+        path,
+        from: staged,
+        to: applied,
+        group,
+        implied,
+        base: { item: applied },
+      });}
   }
-  for (const folder of new Set(backward.flatMap(({ path }) => ancestorsOf(path)))) {
-    const item = real.item(folder);
-    if (steps.has(folder) || item?.type !== "folder") continue;
-    if (stage.base.has(folder) && tree.item(folder)) continue;
-    const needed = !tree.item(folder) &&
-      [...steps.values()].some(({ path, to }) => to && isWithin(folder, path));
-    steps.set(folder, {
-      path: folder,
-      to: needed ? item : undefined,
-      group: folder,
-      base: { item },
-    });
+
+  const toFill = withAncestors(
+    [...updates.values()].filter(({ to }) => to).map(({ path }) => path),
+  );
+  for (const folder of withAncestors(backward.map(({ path }) => parentOf(path)))) {
+    const [item, staged] = [real.item(folder), tree.item(folder)];
+    if (updates.has(folder) || item?.type !== "folder" || base.has(folder) && staged) continue;
+    if (staged && staged.type !== "folder") blocked.add(folder);
+    const to = !staged && toFill.has(folder) ? item : undefined;
+    updates.set(folder, { path: folder, to, group: folder, base: { item } });
   }
-  return { steps: [...steps.values()], conflicts };
+  const reason = "the stage has another edit of it. Sync, and undo again";
+  return {
+    updates: [...updates.values()].filter(({ path }) => !isUnder(blocked, path)),
+    conflicts: [...blocked].map((path) => ({ path, reason })),
+  };
 }

@@ -6,8 +6,9 @@ import { type Item, itemOf } from "../stage/item.ts";
 /** One numbered change. */
 export interface Part {
   number: number;
+  id: string;
   kind: ChangeKind;
-  /** Says what it does, so that it keeps its number only while it does the same. */
+  /** Describes what it does. It keeps its number only while this stays the same. */
   key: string;
   hunk?: Hunk;
   /** The changes that must land with it. */
@@ -21,13 +22,20 @@ export interface FileChange {
   from?: string;
   before?: Item;
   after?: Item;
-  /** Of the two contents. Empty where there is none. */
+  /** The digests of the two contents. One is empty where there is no file. */
   digests: [before: string, after: string];
   parts: Part[];
+  /** Set if a rule ignores the file, and it is in the review only because it was opened. */
+  ignored?: true;
+  /** Why it would not land now. */
+  conflict?: string;
 }
 
+/** What the numbering stores of a file. */
+export type Numbered = Pick<FileChange, "path" | "from" | "digests" | "parts">;
+
 /** A larger file is replaced whole. */
-const TEXT_BYTES = 64 * 1024 * 1024;
+export const TEXT_BYTES = 64 * 1024 * 1024;
 
 export function isText(item: Item | undefined): item is Item {
   return item?.type === "file" && item.size <= TEXT_BYTES && !isBinary(item.read());
@@ -47,7 +55,7 @@ export function hunksBetween(
   }
 }
 
-/** Where the file is, and what it holds, when just these of its parts have been made. */
+/** Returns the file's path and content when only some of its parts have been made. */
 export function stateWith(
   file: FileChange,
   made: (part: Part) => boolean,
@@ -69,7 +77,7 @@ export function stateWith(
 }
 
 /**
- * The parts that are left when others have been applied to the old file, or dropped from the new
+ * Returns the parts that are left when others have been applied to the old file, or dropped from the new
  * one. A fresh diff might cut the same edits differently, and their numbers would be lost.
  */
 export function remainingParts(
@@ -102,4 +110,8 @@ export function filesWith(
 
 export function pathsOf({ path, from }: Pick<FileChange, "path" | "from">): string[] {
   return from === undefined ? [path] : [from, path];
+}
+
+export function numbersOf(files: readonly Pick<FileChange, "parts">[]): number[] {
+  return files.flatMap(({ parts }) => parts.map(({ number }) => number));
 }

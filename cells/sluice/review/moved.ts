@@ -1,43 +1,38 @@
+import { type Capture, type CaptureRules, survey } from "../stage/capture.ts";
+import { checksumOf } from "../stage/checksum.ts";
 import { isDependency } from "../stage/ignore_rules.ts";
-import { digest, type Item } from "../stage/item.ts";
-import { Scan, type ScanRules, unreadable } from "../stage/scan.ts";
+import { unreadable } from "../stage/problem.ts";
 import type { Stage } from "../stage/stage.ts";
 
 /**
- * The ignored files that hold just what a deleted file held. Were only the deletion to land, a move
- * to an ignored place would take the file out of the real folder.
+ * Returns the ignored files that hold exactly what a deleted file held. If only the deletion landed,
+ * a move to an ignored place would take the file out of the real folder.
  */
-export async function movedOutOfSight(
-  { tree }: Stage,
-  { differences, ignored }: Scan,
-  { excludes, signal }: ScanRules,
+export async function movedIntoIgnored(
+  { tree, base }: Stage,
+  { snapshot, ignored }: Capture,
+  { excludes, signal }: CaptureRules,
 ): Promise<string[]> {
-  const deleted = differences.flatMap(({ before, after }) =>
-    !after && before?.type === "file" && before.size > 0 ? [before] : []
-  );
+  if (ignored.length === 0) return [];
+  const deleted = [...base.pathsToCompare(snapshot)].filter((path) => !snapshot.has(path))
+    .map((path) => base.get(path)!).filter(({ type, size }) => type === "file" && size > 0);
   if (deleted.length === 0) return [];
 
   // Nobody moves a file among the dependencies, and a review must not wait for them.
-  const scan = new Scan(tree, {
+  const { items } = await survey(tree, ignored.map(({ path }) => path), {
     excludes: (path, isFolder) => isFolder && isDependency(path) || excludes(path, isFolder),
     signal,
   });
   const sizes = new Set(deleted.map(({ size }) => size));
-  const alike = (await scan.survey(ignored.map(({ path }) => path))).differences
-    .map(({ after }) => after!).filter(({ type, size }) => type === "file" && sizes.has(size));
-  if (alike.length === 0) return [];
+  const candidates = items.filter(({ type, size }) => type === "file" && sizes.has(size));
+  if (candidates.length === 0) return [];
 
-  const [contents, moved] = [new Set<string>(), [] as string[]];
-  for (const item of deleted) contents.add(await digest(item.read()));
-  for (const item of alike) if (contents.has(await contentOf(item))) moved.push(item.path);
-  return moved;
-}
-
-/** A file that cannot be read is like no other. */
-async function contentOf(item: Item): Promise<string> {
-  try {
-    return await digest(item.read());
-  } catch (error) {
-    return unreadable(error);
-  }
+  const contents = new Set(deleted.map((item) => checksumOf(item.read())));
+  return candidates.filter((item) => {
+    try {
+      return contents.has(checksumOf(item.read()));
+    } catch (error) {
+      return !unreadable(item.path, error);
+    }
+  }).map(({ path }) => path);
 }

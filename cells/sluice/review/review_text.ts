@@ -28,11 +28,15 @@ function headline(files: readonly (readonly Change[])[]): string {
   return `${count(changes.length, "change")} in ${count(files.length, "file")}${tally(changes)}`;
 }
 
+function title({ path, ignored }: Change): string {
+  return ignored ? `${visible(path)} (ignored)` : visible(path);
+}
+
 /** One line for a file. */
 export function statLine(changes: readonly Change[]): string {
   const kinds = [...new Set(changes.map(({ kind }) => kind))].join(", ");
   const numbers = ranges(changes.map(({ number }) => number));
-  const line = `[${numbers}] ${visible(changes[0].path)}: ${kinds}${tally(changes)}`;
+  const line = `[${numbers}] ${title(changes[0])}: ${kinds}${tally(changes)}`;
   const warnings = changes.flatMap(({ warning }) => warning ? `  Warning: ${warning}` : []);
   return [line, ...warnings].join("\n");
 }
@@ -46,7 +50,14 @@ function linesOf(change: ShownChange): string[] {
   ];
 }
 
-/** A file's text, cut between lines where it is longer than `limit`. */
+/** Splits a line that is too long for one page. Each later part starts with a remark. */
+function wrapped(line: string, limit: number): string[] {
+  if (line.length <= limit) return [line];
+  const parts = line.match(new RegExp(`[^]{1,${Math.floor(limit / 2)}}`, "gu"))!;
+  return parts.map((part, index) => index === 0 ? part : `\\ The line goes on: ${part}`);
+}
+
+/** Returns a file's text, in pieces of at most `limit` characters. */
 function piecesOf(changes: readonly ShownChange[], stat: boolean, limit: number): Piece[] {
   const { path } = changes[0];
   if (stat) {
@@ -56,16 +67,16 @@ function piecesOf(changes: readonly ShownChange[], stat: boolean, limit: number)
       numbers: changes.map(({ number }) => number),
     }];
   }
-  const pieces: Piece[] = [{ path, text: `\n${visible(path)}`, numbers: [] }];
+  const pieces: Piece[] = [{ path, text: `\n${title(changes[0])}`, numbers: [] }];
   for (const change of changes) {
-    const lines = linesOf(change);
+    const lines = linesOf(change).flatMap((line) => wrapped(line, limit - 400));
     const size = lines.reduce((sum, line) => sum + line.length + 1, 0);
     for (const [index, line] of lines.entries()) {
       const wanted = index === 0 && size < limit / 2 ? size : line.length;
       if (pieces.at(-1)!.text.length + wanted > limit) {
-        pieces.push({ path, text: `\n${visible(path)} (continued)`, numbers: [] });
+        pieces.push({ path, text: `\n${title(change)} (continued)`, numbers: [] });
       }
-      pieces.at(-1)!.text += `\n${line.slice(0, limit)}`;
+      pieces.at(-1)!.text += `\n${line}`;
       if (index === 0) pieces.at(-1)!.numbers.push(change.number);
     }
   }

@@ -4,7 +4,8 @@ import { type Hunk, lineStarts } from "../../../core/diff/mod.ts";
 import { count, decode, formatBytes, shorten, visible } from "../../../core/text.ts";
 import type { ShownChange } from "../data.ts";
 import type { Item } from "../stage/item.ts";
-import { type FileChange, isText, type Part } from "./file_change.ts";
+import type { FileChange, Part } from "./file_change.ts";
+import { textOf } from "./text_of.ts";
 
 /** How much of a change is shown. */
 export interface Extent {
@@ -14,13 +15,13 @@ export interface Extent {
   fileLines: number;
   /** The most bytes of a line. */
   width: number;
+  /** The most unchanged lines on each side of a hunk. The default is 3. */
+  context?: number;
 }
 
-/** Everything, but for lines so long that no one reads them. */
-export const IN_FULL: Extent = { hunkLines: Infinity, fileLines: Infinity, width: 1600 };
+export const IN_FULL: Extent = { hunkLines: Infinity, fileLines: Infinity, width: Infinity };
 export const NO_LINES: Extent = { hunkLines: 0, fileLines: 0, width: 0 };
 
-const CONTEXT = 3;
 const [LF, CR] = [10, 13];
 
 /** A text file by line. */
@@ -29,8 +30,8 @@ class Lines {
   readonly count: number;
   #starts: Uint32Array;
 
-  constructor(item: Item) {
-    this.bytes = item.read();
+  constructor(bytes: Uint8Array) {
+    this.bytes = bytes;
     this.#starts = lineStarts(this.bytes);
     this.count = this.#starts.length - 1;
   }
@@ -43,10 +44,13 @@ class Lines {
 export function showFile(file: FileChange, extent: Extent): ShownChange[] {
   const { path, from, before, after } = file;
   const hunks = file.parts.flatMap((part) => part.hunk ?? []);
-  const texts = hunks.length > 0 ? [new Lines(before!), new Lines(after!)] as const : undefined;
+  const texts = hunks.length > 0
+    ? [new Lines(before!.read()), new Lines(after!.read())] as const
+    : undefined;
   let next = 0;
   return file.parts.map((part) => ({
     number: part.number,
+    id: part.id,
     kind: part.kind,
     path,
     from: part.kind === "rename" ? from : undefined,
@@ -54,6 +58,8 @@ export function showFile(file: FileChange, extent: Extent): ShownChange[] {
     removed: 0,
     needs: part.needs,
     warning: part.warning,
+    ignored: file.ignored,
+    conflict: file.conflict,
     lines: [],
     oldLine: 1,
     newLine: 1,
@@ -69,7 +75,8 @@ function showWhole({ from, before, after }: FileChange, { kind }: Part, extent: 
   if (kind === "rename") return { summary: `from ${visible(from!)}` };
   if (kind === "mode") return { summary: `${octal(before!.mode)} → ${octal(after!.mode)}` };
   const side = (item: Item | undefined, sign: string) => {
-    const text = isText(item) ? new Lines(item) : undefined;
+    const bytes = textOf(item)?.bytes;
+    const text = bytes && new Lines(bytes);
     const length = text?.count ?? 0;
     const lines = text
       ? block(text, 0, length, sign, extent.fileLines, { width: extent.width, showsCr: false })
@@ -92,7 +99,9 @@ function describe(item: Item): string {
   if (item.type === "folder") return "folder";
   if (item.type === "link") return `link to ${shorten(decode(item.read()), 200)}`;
   if (item.size === 0) return "empty file";
-  return `${isText(item) ? "file" : "binary file"}, ${formatBytes(item.size)}`;
+  const text = textOf(item);
+  const kind = text?.isUtf16 ? "UTF-16 file" : "file";
+  return `${text ? kind : "binary file"}, ${formatBytes(item.size)}`;
 }
 
 function octal(mode: number): string {
@@ -104,15 +113,15 @@ function showHunk(
   now: Lines,
   hunks: readonly Hunk[],
   index: number,
-  { hunkLines, width }: Extent,
+  { hunkLines, width, context = 3 }: Extent,
 ): Shown {
   const { oldStart, oldLines, newStart, newLines } = hunks[index];
   const oldEnd = oldStart + oldLines;
   // Context stops short of a neighbour, whose lines may or may not land.
   const previous = hunks[index - 1];
   const previousEnd = previous ? previous.oldStart + previous.oldLines : 0;
-  const above = Math.min(CONTEXT, oldStart - previousEnd);
-  const below = Math.min(CONTEXT, (hunks[index + 1]?.oldStart ?? old.count) - oldEnd);
+  const above = Math.min(context, oldStart - previousEnd);
+  const below = Math.min(context, (hunks[index + 1]?.oldStart ?? old.count) - oldEnd);
 
   // Line endings are spelled out only where they differ, so that a CRLF file stays readable.
   const endings = new Set<boolean>();
@@ -135,10 +144,10 @@ function showHunk(
     oldLine: oldStart - above + 1,
     newLine: newStart - above + 1,
     lines: hunkLines === 0 ? [] : [
-      ...block(old, oldStart - above, above, " ", CONTEXT, style),
+      ...block(old, oldStart - above, above, " ", context, style),
       ...block(old, oldStart, oldLines, "-", hunkLines, { ...style, focus }),
       ...block(now, newStart, newLines, "+", hunkLines, { ...style, focus }),
-      ...block(old, oldEnd, below, " ", CONTEXT, style),
+      ...block(old, oldEnd, below, " ", context, style),
     ],
   };
 }
@@ -173,7 +182,8 @@ function block(
     const from = line.length > width ? Math.max(0, (focus?.(nth) ?? 0) - width / 4) : 0;
     const rest = line.length - from - width;
     const more = rest > 0 ? `… (${formatBytes(rest)} more)` : "";
-    lines.push(sign + (from > 0 ? "…" : "") + printable(line, from, from + width) + more);
+    const end = Math.min(line.length, from + width);
+    lines.push(sign + (from > 0 ? "…" : "") + printable(line, from, end) + more);
     if (!ended && sign !== " ") lines.push("\\ No newline at end of file");
   }
   if (length > most) {

@@ -1,20 +1,20 @@
-/** Keeps what was built in the real folder from passing for a build of the staged code. */
+/** A build made in the real folder must not be mistaken for a build of the staged code. */
 import { errorCode } from "../../../core/errors.ts";
 import { readText } from "../../../core/files.ts";
 import { spellings } from "../../../core/platform.ts";
+import { traitsOf } from "../isolation/traits.ts";
 import { isDependency } from "./ignore_rules.ts";
 import { nameOf } from "./paths.ts";
-import type { Found } from "./tree.ts";
+import type { DiskItem } from "./tree.ts";
 import type { Stage } from "./stage.ts";
 
 /** Where CMake, Meson and Autoconf record the source folder that a build belongs to. */
 const CONFIGURATIONS = ["CMakeCache.txt", "build.ninja", "config.status"];
 
 /** Whether this file ties a build to the real folder, so that in a plain copy `make` would compile and write there. */
-export function tiesBuild({ record, real, runtime }: Stage, { type, path }: Found): boolean {
-  if (record.isolation !== "copy" || type !== "file" || !CONFIGURATIONS.includes(nameOf(path))) {
-    return false;
-  }
+export function tiesBuild({ record, real, runtime }: Stage, { type, path }: DiskItem): boolean {
+  if (type !== "file" || !CONFIGURATIONS.includes(nameOf(path))) return false;
+  if (!traitsOf(record.isolation).rewritesPaths) return false;
   try {
     const text = readText(runtime, real.full(path)) ?? "";
     return spellings(runtime.os, real.root).some((root) => text.includes(root));
@@ -25,13 +25,12 @@ export function tiesBuild({ record, real, runtime }: Stage, { type, path }: Foun
 }
 
 /**
- * Ignored files that a sync has just copied have the current time, so `make` would take them for up
- * to date. This makes newer still each source that they may lack: those that are `pending`, and
- * those that the real folder changed after the oldest of them was built.
+ * Touches sources, so that `make` rebuilds the ignored files that a sync has just copied. Those are
+ * the `pending` sources, and those that the real folder changed after the oldest copy was built.
  */
-export function outdateProducts(
+export function touchSources(
   { runtime, base, tree, real }: Stage,
-  copied: readonly Found[],
+  copied: readonly DiskItem[],
   pending: readonly string[],
 ): void {
   const builtAt = copied.filter(({ type, path }) => type === "file" && !isDependency(path))

@@ -13,7 +13,7 @@ interface CopyPlan<T extends { size: number }> {
 }
 
 const BATCH = { files: 400, bytes: 2 * 1024 * 1024 };
-/** Fewer files are copied sooner than a thread starts. */
+/** Below this many files, starting a thread takes longer than the copy. */
 const FILES_PER_THREAD = 1500;
 const MOST_THREADS = 4;
 

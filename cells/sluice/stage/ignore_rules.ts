@@ -2,6 +2,8 @@ import ignore from "ignore";
 import { errorCode } from "../../../core/errors.ts";
 import type { Runtime } from "../../../core/runtime/mod.ts";
 import { join } from "../../../core/std/path.ts";
+import { globalExcludesFile } from "../git/excludes.ts";
+import { readGitText } from "../git/files.ts";
 import { locateGit } from "../git/locate.ts";
 import { ancestorsOf, childOf, parentOf } from "./paths.ts";
 import type { Tree } from "./tree.ts";
@@ -16,6 +18,9 @@ const USUAL = [
   ".ruff_cache",
   ".tox",
 ];
+
+/** A folder with one of these files is a Python environment or a cache, such as cargo's `target`. */
+const GENERATED_MARKERS = ["pyvenv.cfg", "CACHEDIR.TAG"];
 
 /** Whether a path is one of the dependency folders, or lies in one. */
 export function isDependency(path: string): boolean {
@@ -66,25 +71,57 @@ interface Scope {
 }
 
 /**
- * Git's ignore rules as one side has them now, read as they are needed. The user's global rules do
- * not count, so that a review is the same for everyone.
+ * Returns the ignore rules as one tree has them now: git's, Weir's own few, and generated folders.
+ * A marker file that `isReviewed` belongs to the project, so it does not make its folder a generated one.
  */
-export function ignoreRules(side: Tree, workspace: string, outer: Outer | undefined): Matcher {
-  const { runtime } = side;
+export async function ignoreRules(
+  tree: Tree,
+  { workspace, outer }: { workspace: string; outer?: Outer },
+  isReviewed: (path: string) => boolean,
+): Promise<Matcher> {
+  const { runtime } = tree;
+  const globalFile = await globalExcludesFile(runtime, outer?.root ?? workspace);
+  const everywhere = [
+    ...USUAL,
+    ...patternsOf(globalFile ? readGitText(runtime, globalFile) : "", ""),
+  ];
+  const matchesGit = gitRules(tree, workspace, outer, everywhere);
+
+  const generated = new Map([["", false]]);
+  function isGenerated(folder: string): boolean {
+    if (!generated.has(folder)) {
+      const isMarker = (path: string) => !isReviewed(path) && !!runtime.lstat(tree.full(path));
+      const markers = GENERATED_MARKERS.map((name) => childOf(folder, name));
+      generated.set(folder, isGenerated(parentOf(folder)) || markers.some(isMarker));
+    }
+    return generated.get(folder)!;
+  }
+  return (path, isFolder) =>
+    matchesGit(path, isFolder) || isGenerated(isFolder ? path : parentOf(path));
+}
+
+/** Reads each folder's rules when they are first needed. */
+function gitRules(
+  tree: Tree,
+  workspace: string,
+  outer: Outer | undefined,
+  everywhere: string[],
+): Matcher {
+  const { runtime } = tree;
   const scopes = new Map<string, Scope>();
 
   function inherited(folder: string): Omit<Scope, "matches"> & Partial<Scope> {
-    if (folder !== "" && !runtime.lstat(side.full(`${folder}/.git`))) {
+    if (folder !== "" && !runtime.lstat(tree.full(`${folder}/.git`))) {
       return scopeOf(parentOf(folder));
     }
-    const tops = new Set([side.full(folder), join(workspace, folder)]);
+    const tops = new Set([tree.full(folder), join(workspace, folder)]);
     const own = [...tops].flatMap((top) => repositoryPatterns(runtime, top));
     if (folder === "" && outer) {
       const locate = (path: string) => path === "" ? outer.prefix : `${outer.prefix}/${path}`;
-      return { patterns: [...USUAL, ...own, ...outerPatterns(runtime, outer)], locate };
+      return { patterns: [...everywhere, ...own, ...outerPatterns(runtime, outer)], locate };
     }
     return {
-      patterns: [...USUAL, ...own],
+      patterns: [...everywhere, ...own],
       locate: (path) => folder === "" ? path : path.slice(folder.length + 1),
     };
   }
@@ -93,7 +130,7 @@ export function ignoreRules(side: Tree, workspace: string, outer: Outer | undefi
     let scope = scopes.get(folder);
     if (scope) return scope;
     const { patterns, matches, locate } = inherited(folder);
-    const added = patternsIn(runtime, side.full(childOf(folder, ".gitignore")), locate(folder));
+    const added = patternsIn(runtime, tree.full(childOf(folder, ".gitignore")), locate(folder));
     const all = added.length === 0 ? patterns : [...patterns, ...added];
     scope = { patterns: all, locate, matches: added.length === 0 && matches || matcherOf(all) };
     scopes.set(folder, scope);
@@ -108,13 +145,18 @@ export function ignoreRules(side: Tree, workspace: string, outer: Outer | undefi
 
 function repositoryPatterns(runtime: Runtime, top: string): string[] {
   const git = locateGit(runtime, top);
-  return git ? patternsIn(runtime, join(git.common, "info", "exclude"), "") : [];
+  return git ? patternsOf(readGitText(runtime, join(git.common, "info", "exclude")), "") : [];
 }
 
-/** A file's patterns, restated from the repository's top so that one list decides between all files. */
 function patternsIn(runtime: Runtime, file: string, folder: string): string[] {
-  const text = new TextDecoder().decode(readRules(runtime, file));
-  const lines = text.split(/\r?\n/).filter((line) => /^[^#]/.test(line) && line.trim());
+  return patternsOf(new TextDecoder().decode(readRules(runtime, file)), folder);
+}
+
+/** Rewrites a folder's patterns to start from the repository's top, so that all files make one list. */
+function patternsOf(text: string, folder: string): string[] {
+  const lines = text.replace(/^\ufeff/, "").split(/\r?\n/).filter((line) =>
+    /^[^#]/.test(line) && line.trim()
+  );
   if (folder === "") return lines;
   const top = `/${folder.replace(/[\\*?[\]]/g, "\\$&")}/`;
   return lines.map((line) => {
@@ -124,10 +166,10 @@ function patternsIn(runtime: Runtime, file: string, folder: string): string[] {
   });
 }
 
-/** As git does, this follows no link, and passes over a file that it may not read. */
+/** Like git, this follows no link, and skips a file that it may not read. */
 function readRules(runtime: Runtime, file: string): Uint8Array | undefined {
   try {
-    return runtime.lstat(file)?.type === "file" ? runtime.read(file) : undefined;
+    return runtime.lstat(file)?.type === "file" ? runtime.read(file, { regular: true }) : undefined;
   } catch (error) {
     if (errorCode(error) !== "EACCES") throw error;
   }

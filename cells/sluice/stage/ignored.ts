@@ -1,155 +1,162 @@
-/** Ignored files come into a stage so that tests run at once. They are not reviewed, and only their stamps are kept. */
-import { Buffer } from "node:buffer";
-import { createFile, removeTree } from "../../../core/files.ts";
+/** Ignored files are copied into a stage so that tests run at once. This chooses them, and refreshes them. */
+import { createFile, removeTree, replaceWith } from "../../../core/files.ts";
 import { join } from "../../../core/std/path.ts";
-import { decode, encode } from "../../../core/text.ts";
-import type { Conflict } from "../data.ts";
-import { redirectText } from "../isolation/redirect.ts";
-import { outdateProducts, tiesBuild } from "./builds.ts";
+import { decode } from "../../../core/text.ts";
+import { tiesBuild, touchSources } from "./builds.ts";
+import { type CaptureRules, type Findings, survey } from "./capture.ts";
+import { activeLogs } from "./database.ts";
 import { DEPENDENCY_FOLDERS, isDependency } from "./ignore_rules.ts";
-import type { Entries, Entry } from "./index_file.ts";
+import { type IgnoredIndex, ignoredRow, isUntouched } from "./ignored_index.ts";
+import type { Row } from "./index_file.ts";
 import { same } from "./item.ts";
 import { isUnder, nameOf } from "./paths.ts";
-import { Scan, type ScanRules, unreadable } from "./scan.ts";
-import type { Found } from "./tree.ts";
+import { type Problem, unreadable } from "./problem.ts";
+import { relocated } from "./relocate.ts";
 import type { Stage } from "./stage.ts";
-import { isUntouched, stampOf } from "./stamp.ts";
+import { stampOf } from "./stamp.ts";
+import type { DiskItem } from "./tree.ts";
 
 interface IgnoredFiles {
   roots: string[];
-  items: Found[];
+  items: DiskItem[];
   repositories: string[];
-  leftOut: Conflict[];
+  leftOut: Problem[];
 }
 
-const NO_ROOM = 'it is ignored, and "max_workspace_mb" leaves no room for it';
-const TIED = "it is set up to build the real folder, so configure it again in the stage";
+const NO_ROOM = {
+  code: "no-room",
+  reason: 'it is ignored, and "max_workspace_mb" leaves no room for it',
+} as const;
+const TIED_BUILD = {
+  code: "tied-build",
+  reason: "it is set up to build the real folder, so configure it again in the stage",
+} as const;
 
 /** Takes each ignored path whole or not at all: loose files first, then dependencies, then the rest. */
 export async function chooseIgnored(
   stage: Stage,
-  roots: readonly Found[],
+  roots: readonly DiskItem[],
   room: number,
-  { excludes, signal }: ScanRules,
+  { excludes, signal }: CaptureRules,
 ): Promise<IgnoredFiles> {
   const chosen: IgnoredFiles = { roots: [], items: [], repositories: [], leftOut: [] };
-  const rank = ({ type, path, size }: Found) => {
+  const rank = ({ type, path, size }: DiskItem) => {
     if (type !== "folder" && size < 1024 * 1024) return 0;
     return DEPENDENCY_FOLDERS.includes(nameOf(path)) ? 1 : 2;
   };
   for (const { path } of roots.toSorted((a, b) => rank(a) - rank(b))) {
-    const scan = await new Scan(stage.real, { excludes, signal, maxBytes: room }).survey([path]);
-    if (scan.isOverLimit || isTiedBuild(stage, path, scan)) {
-      chosen.leftOut.push({ path, reason: scan.isOverLimit ? NO_ROOM : TIED });
+    const found = await survey(stage.real, [path], { excludes, signal, maxBytes: room });
+    if (found.isOverLimit || isTiedBuild(stage, path, found)) {
+      chosen.leftOut.push({ path, ...found.isOverLimit ? NO_ROOM : TIED_BUILD });
       continue;
     }
-    room -= scan.bytes;
+    room -= found.bytes;
     chosen.roots.push(path);
-    for (const { after } of scan.differences) chosen.items.push(after!);
-    chosen.repositories.push(...scan.repositories);
-    chosen.leftOut.push(...scan.skipped);
+    for (const item of found.items) chosen.items.push(item);
+    chosen.repositories.push(...found.repositories);
+    chosen.leftOut.push(...found.skipped);
   }
   return chosen;
 }
 
-/** Presets put a build as deep as `out/build/debug`. One below that belongs to some library. */
-function isTiedBuild(stage: Stage, folder: string, { differences }: Scan): boolean {
+/** Presets put a build as deep as `out/build/debug`. A deeper one belongs to some library. */
+function isTiedBuild(stage: Stage, folder: string, { items }: Findings): boolean {
   const isNear = (path: string) => path.slice(folder.length).split("/").length <= 4;
   return !isDependency(folder) &&
-    differences.some(({ path, after }) =>
-      path !== folder && tiesBuild(stage, after!) && isNear(path)
-    );
+    items.some((item) => item.path !== folder && tiesBuild(stage, item) && isNear(item.path));
 }
 
-/** The record of an ignored file that has just been copied. */
-export function ignoredEntry(real: Found, stage: number): Entry {
-  return { type: real.type, mode: real.mode, size: 0, offset: 0, stage, real: stampOf(real.stat) };
+interface Refreshed {
+  index: IgnoredIndex;
+  /** How many paths were written or removed. */
+  changed: number;
+  failed: Problem[];
 }
 
-/** Where Python and Node installers write absolute paths: scripts, shims, and records of editable installs. */
-const HOLDS_PATHS =
-  /\/(\.?bin|Scripts)\/[^/]+$|\.(pth|egg-link)$|\/(__editable__[^/]*\.py|pyvenv\.cfg)$/;
-
-/**
- * The bytes of an ignored file with the workspace's path turned into the stage's, if it needs that.
- * Otherwise a venv in a plain copy would run the real folder's code.
- */
-export function relocated(stage: Stage, file: Found): Uint8Array | undefined {
-  if (stage.record.isolation !== "copy" || file.type !== "file" || file.size > 1024 * 1024) {
-    return undefined;
-  }
-  if (!HOLDS_PATHS.test(file.path)) return undefined;
-  const bytes = Buffer.from(file.read());
-  if (bytes.includes(0)) return undefined;
-  const text = decode(bytes);
-  const moved = redirectText(stage.runtime.os, text, stage.real.root, stage.tree.root);
-  return moved === text ? undefined : encode(moved);
-}
-
-/** Brings up to date the ignored files that the stage has not touched. Gives how many it wrote or removed. */
+/** Copies again the ignored files that the real folder has changed and the stage has not. The caller saves the index. */
 export async function refreshIgnored(
   stage: Stage,
   wanted: IgnoredFiles,
   pending: readonly string[],
-): Promise<{ refreshed: number; failed: Conflict[] }> {
-  const entries = new Map(stage.ignored);
-  const present = new Set(wanted.items.map(({ path }) => path));
-  const leftOut = new Set(wanted.leftOut.map(({ path }) => path));
-  const included = new Set(stage.header.included);
-  const failed: Conflict[] = [];
-  function attempt(path: string, refresh: () => boolean): boolean {
+): Promise<Refreshed> {
+  const { base, coverage, tree } = stage;
+  const index = new Map(stage.ignoredIndex());
+  const failed: Problem[] = [];
+  // A database goes with its log. If the stage has written the log, the database is touched too.
+  const hasOwnLog = (path: string) =>
+    activeLogs(tree, path).some((log) => !isUntouched(index.get(log), tree.item(log)));
+
+  async function attempt(path: string, refresh: () => boolean | Promise<boolean>) {
     try {
-      return !stage.base.has(path) && !included.has(path) && refresh();
+      return !base.has(path) && !coverage.opened.has(path) && !hasOwnLog(path) && await refresh();
     } catch (error) {
-      failed.push({ path, reason: unreadable(error).replace("read", "copied") });
+      const problem = unreadable(path, error);
+      failed.push({ ...problem, reason: problem.reason.replace("read", "copied") });
       return false;
     }
   }
 
-  const gone = [...entries.keys()].filter((path) => !present.has(path) && !isUnder(leftOut, path));
-  const dropped = gone.sort().reverse()
-    .filter((path) => attempt(path, () => drop(stage, entries, path)));
-  stage.tree.forget();
-  const copied = wanted.items.filter((real) =>
-    attempt(real.path, () => renew(stage, entries, real))
-  );
-  outdateProducts(stage, copied, pending);
-  await stage.saveIgnored(entries);
-  return { refreshed: dropped.length + copied.length, failed };
+  const present = new Set(wanted.items.map(({ path }) => path));
+  const leftOut = new Set(wanted.leftOut.map(({ path }) => path));
+  const gone = [...index.keys()].filter((path) => !present.has(path) && !isUnder(leftOut, path));
+  let removed = 0;
+  for (const path of gone.sort().reverse()) {
+    if (await attempt(path, () => removeCopy(stage, index, path))) removed++;
+  }
+  tree.forget();
+  const copied = [];
+  for (const real of wanted.items) {
+    if (index.get(real.path)?.realStamp === stampOf(real.stat)) continue;
+    if (await attempt(real.path, () => copyAgain(stage, index, real))) copied.push(real);
+  }
+  touchSources(stage, copied, pending);
+  return { index, changed: removed + copied.length, failed };
 }
 
-function drop({ runtime, tree, real }: Stage, entries: Entries, path: string): boolean {
-  const entry = entries.get(path)!;
-  if (real.item(path) || !isUntouched(entry, tree.item(path))) return false;
-  if (entry.type === "folder" && runtime.list(tree.full(path)).length > 0) return false;
+function removeCopy(
+  { runtime, tree, real }: Stage,
+  index: Map<string, Row>,
+  path: string,
+): boolean {
+  const row = index.get(path)!;
+  if (real.item(path) || !isUntouched(row, tree.item(path))) return false;
+  if (row.type === "folder" && runtime.list(tree.full(path)).length > 0) return false;
   runtime.remove(tree.full(path));
-  return entries.delete(path);
+  return index.delete(path);
 }
 
-function renew(stage: Stage, entries: Entries, real: Found): boolean {
+async function copyAgain(stage: Stage, index: Map<string, Row>, real: DiskItem): Promise<boolean> {
   const { runtime, tree } = stage;
   const { path, type, mode } = real;
-  const entry = entries.get(path);
-  if (entry?.real === stampOf(real.stat) || tree.obstacle(path) !== undefined) return false;
+  if (tree.obstacle(path) !== undefined) return false;
+  const record = () =>
+    index.set(path, ignoredRow(real, stampOf(runtime.lstat(tree.full(path))!), stampOf(real.stat)));
   const staged = tree.item(path);
-  if (staged?.type === "folder" || !isUntouched(entry, staged)) {
-    // Both sides may have come to the same state, or a refresh may have been cut short.
-    if (same(staged, real)) entries.set(path, ignoredEntry(real, stampOf(staged!.stat)));
+  if (staged?.type === "folder" || !isUntouched(index.get(path), staged)) {
+    // Both sides may have made the same edit, or an earlier refresh may have been interrupted.
+    if (same(staged, real)) record();
     return false;
   }
 
   const draft = join(stage.folder, "refreshing");
   removeTree(runtime, draft);
-  if (type === "link") {
-    runtime.makeLinks([{ path: draft, target: tree.links.write(path, decode(real.read())) }]);
-  } else if (type === "file") {
-    // Not `real.read()`, which would keep every file in memory.
-    createFile(runtime, draft, relocated(stage, real) ?? runtime.read(stage.real.full(path)), mode);
-  } else {
-    runtime.makeFolder(draft, { mode: mode | 0o700 });
-    runtime.remove(tree.full(path));
-  }
-  runtime.rename(draft, tree.full(path));
-  entries.set(path, ignoredEntry(real, stampOf(runtime.lstat(tree.full(path))!)));
+  await replaceWith(runtime, tree.full(path), () => {
+    if (type === "link") {
+      runtime.makeLinks([{ path: draft, target: tree.links.write(path, decode(real.read())) }]);
+    } else if (type === "file") {
+      // Not `real.read()`, which would keep every file in memory.
+      createFile(
+        runtime,
+        draft,
+        relocated(stage, real) ?? runtime.read(stage.real.full(path)),
+        mode,
+      );
+    } else {
+      runtime.makeFolder(draft, { mode: mode | 0o700 });
+      runtime.remove(tree.full(path));
+    }
+  }, draft);
+  tree.noteCreated(path);
+  record();
   return true;
 }

@@ -1,65 +1,93 @@
-/** The index of a tree, in a binary form that loads at once. docs/format.md has the layout. */
+/** The index of a tree, in a binary form that loads quickly. docs/format.md has the layout. */
 import { Buffer } from "node:buffer";
 import { decode, encode } from "../../../core/text.ts";
+import { checksumOf } from "./checksum.ts";
 import type { Packed } from "./pack.ts";
 
-/** A path as the stage and the real folder last agreed on it, with each side's stamp for that state. */
-export interface Entry extends Packed {
-  stage: number;
-  real: number;
+/** One path of an index. An ignored file has stamps and no stored content. */
+export interface Row extends Packed {
+  stageStamp: number;
+  realStamp: number;
 }
 
-/** By path. A folder comes before what it holds. */
-export type Entries = Map<string, Entry>;
+export const TYPES = ["file", "folder", "link"] as const;
 
-const TYPES = ["file", "folder", "link"] as const;
-const PREAMBLE = 12;
-const ROW = 36;
+/** The bytes "WEIR". */
+const MAGIC = 0x52494557;
+const PREAMBLE = 16;
+const ROW = 44;
+export const CHECKSUM_BYTES = 8;
 
-export function encodeIndex(header: unknown, entries: Entries): Uint8Array {
+export function encodeIndex(header: unknown, rows: ReadonlyMap<string, Row>): Uint8Array {
   const json = encode(JSON.stringify(header));
-  const paths = [...entries.keys()].join("\0");
+  const paths = [...rows.keys()].join("\0");
   const pathsLength = Buffer.byteLength(paths);
-  const bytes = new Uint8Array(PREAMBLE + entries.size * ROW + json.length + pathsLength);
+  const end = PREAMBLE + rows.size * ROW + json.length + pathsLength;
+  const bytes = new Uint8Array(end + CHECKSUM_BYTES);
   const view = new DataView(bytes.buffer);
-  view.setUint32(0, entries.size, true);
-  view.setUint32(4, json.length, true);
-  view.setUint32(8, pathsLength, true);
+  [MAGIC, rows.size, json.length, pathsLength].forEach((value, index) =>
+    view.setUint32(4 * index, value, true)
+  );
   let at = PREAMBLE;
-  for (const { type, mode, size, offset, stage, real } of entries.values()) {
+  for (const { type, mode, size, offset, checksum, stageStamp, realStamp } of rows.values()) {
     view.setUint16(at, TYPES.indexOf(type as "file"), true);
     view.setUint16(at + 2, mode, true);
     view.setFloat64(at + 4, size, true);
     view.setFloat64(at + 12, offset, true);
-    view.setFloat64(at + 20, stage, true);
-    view.setFloat64(at + 28, real, true);
+    view.setFloat64(at + 20, checksum, true);
+    view.setFloat64(at + 28, stageStamp, true);
+    view.setFloat64(at + 36, realStamp, true);
     at += ROW;
   }
   bytes.set(json, at);
   new TextEncoder().encodeInto(paths, bytes.subarray(at + json.length));
+  view.setFloat64(end, checksumOf(bytes.subarray(0, end)), true);
   return bytes;
 }
 
-export function decodeIndex<Header>(bytes: Uint8Array): { header: Header; entries: Entries } {
-  if (bytes.length < PREAMBLE) throw new Error("it is cut short");
-  const view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
-  const [rows, jsonLength, pathsLength] = [0, 4, 8].map((at) => view.getUint32(at, true));
-  const jsonAt = PREAMBLE + rows * ROW;
-  if (jsonAt + jsonLength + pathsLength !== bytes.length) throw new Error("its length is wrong");
+/** Whether these bytes begin as an index of this format does. */
+export function hasIndexMagic(bytes: Uint8Array): boolean {
+  return bytes.length >= PREAMBLE + CHECKSUM_BYTES && viewOf(bytes).getUint32(0, true) === MAGIC;
+}
 
-  const paths = decode(bytes.subarray(jsonAt + jsonLength)).split("\0");
-  const entries: Entries = new Map();
-  for (let row = 0, at = PREAMBLE; row < rows; row++, at += ROW) {
-    const type = TYPES[view.getUint16(at, true)];
-    if (!type || paths[row] === undefined) throw new Error(`its row ${row} is wrong`);
-    entries.set(paths[row], {
-      type,
-      mode: view.getUint16(at + 2, true),
-      size: view.getFloat64(at + 4, true),
-      offset: view.getFloat64(at + 12, true),
-      stage: view.getFloat64(at + 20, true),
-      real: view.getFloat64(at + 28, true),
-    });
+/** Returns the checksum that ends an index. It tells one version of the file from another. */
+export function indexChecksum(bytes: Uint8Array): number {
+  return viewOf(bytes).getFloat64(bytes.length - CHECKSUM_BYTES, true);
+}
+
+/** Checks an index, and returns its header and a function that decodes its rows. */
+export function decodeIndex<Header>(
+  bytes: Uint8Array,
+): { header: Header; rows<T>(make: (row: Row) => T): Map<string, T> } {
+  const end = bytes.length - CHECKSUM_BYTES;
+  if (!hasIndexMagic(bytes) || checksumOf(bytes.subarray(0, end)) !== indexChecksum(bytes)) {
+    throw new Error("its checksum does not match");
   }
-  return { header: JSON.parse(decode(bytes.subarray(jsonAt, jsonAt + jsonLength))), entries };
+  const view = viewOf(bytes);
+  const jsonAt = PREAMBLE + view.getUint32(4, true) * ROW;
+  const pathsAt = jsonAt + view.getUint32(8, true);
+  return {
+    header: JSON.parse(decode(bytes.subarray(jsonAt, pathsAt))),
+    rows(make) {
+      const paths = decode(bytes.subarray(pathsAt, end)).split("\0");
+      const rows = new Map();
+      for (let index = 0, at = PREAMBLE; at < jsonAt; index++, at += ROW) {
+        const row = {
+          type: TYPES[view.getUint16(at, true)],
+          mode: view.getUint16(at + 2, true),
+          size: view.getFloat64(at + 4, true),
+          offset: view.getFloat64(at + 12, true),
+          checksum: view.getFloat64(at + 20, true),
+          stageStamp: view.getFloat64(at + 28, true),
+          realStamp: view.getFloat64(at + 36, true),
+        };
+        rows.set(paths[index], make(row));
+      }
+      return rows;
+    },
+  };
+}
+
+export function viewOf(bytes: Uint8Array): DataView {
+  return new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
 }

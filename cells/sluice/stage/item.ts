@@ -1,7 +1,7 @@
 import { Buffer } from "node:buffer";
 import type { Stat } from "../../../core/runtime/mod.ts";
 
-/** What is at a path. A link's bytes are its target, and a folder has none. `undefined` is nothing there. */
+/** A file, folder or link. A link's bytes are its target, and a folder has none. */
 export interface Item {
   readonly type: Stat["type"];
   readonly mode: number;
@@ -10,9 +10,6 @@ export interface Item {
 }
 
 export const NO_BYTES: Uint8Array = new Uint8Array();
-
-/** Larger files are read again when needed, so that a review's memory stays small. */
-export const REMEMBERED_BYTES = 256 * 1024;
 
 export function itemOf(type: Item["type"], mode: number, bytes: Uint8Array = NO_BYTES): Item {
   return { type, mode, size: bytes.length, read: () => bytes };
@@ -28,7 +25,7 @@ export function same(a: Item | undefined, b: Item | undefined): boolean {
   return a && b ? a.mode === b.mode && sameContent(a, b) : a === b;
 }
 
-/** Whether a folder gives way to a file or link, or the reverse. No single call does that. */
+/** Whether a file or link replaces a folder, or the reverse. That takes two system calls. */
 export function isSwap(from: Item | undefined, to: Item | undefined): boolean {
   return !!from && !!to && (from.type === "folder") !== (to.type === "folder");
 }

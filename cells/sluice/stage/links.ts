@@ -1,12 +1,12 @@
-/** A link's target is reviewed and applied as the real folder would hold it. In the stage it may be spelled otherwise. */
+/** A link's target is reviewed and applied as the real folder would have it. The stage may need another. */
 import { errorCode, lacksPermission } from "../../../core/errors.ts";
-import { resolveLinks } from "../../../core/files.ts";
+import { resolveLinks } from "../../../core/links.ts";
 import { below } from "../../../core/platform.ts";
 import type { Runtime } from "../../../core/runtime/mod.ts";
 import { isAbsolute, join, relative, resolve } from "../../../core/std/path.ts";
 import { ancestorsOf, parentOf } from "./paths.ts";
 
-/** The target that leads, from the stage, to the staged twin of what the real link leads to. */
+/** Returns the target for the staged copy of a link, so that it leads into the stage and not the real folder. */
 export function stagedTarget(
   runtime: Runtime,
   workspace: string,
@@ -19,11 +19,11 @@ export function stagedTarget(
   const inside = below(runtime.os, workspace, named) ??
     below(runtime.os, workspace, endOf(runtime, named));
   if (inside !== undefined) return relative(folder, join(workspace, inside)) || ".";
-  // A folder above the workspace has a twin above the stage, through which the way leads back into it.
+  // A relative link to a folder above the workspace stays relative, so that it leads above the stage.
   return isAbsolute(target) || below(runtime.os, named, workspace) !== undefined ? target : named;
 }
 
-/** The target for the real folder, of a link made in the stage. */
+/** Returns the target that a link made in the stage must have in the real folder. */
 export function realTarget(
   runtime: Runtime,
   workspace: string,
@@ -35,7 +35,7 @@ export function realTarget(
     : workspace + target.slice(tree.length);
 }
 
-/** A link into a place that cannot be looked at, as /proc under Deno's permissions, is taken at its word. */
+/** A path that may not be read, such as /proc under Deno's permissions, is returned as it is. */
 function endOf(runtime: Runtime, path: string): string {
   try {
     return resolveLinks(runtime, path);

@@ -1,77 +1,173 @@
 import { Buffer } from "node:buffer";
 import type { OpenFile, Runtime } from "../../../core/runtime/mod.ts";
-import { type Item, NO_BYTES, REMEMBERED_BYTES } from "./item.ts";
+import { basename, dirname } from "../../../core/std/path.ts";
+import { checksumOf } from "./checksum.ts";
+import { type Item, NO_BYTES } from "./item.ts";
+import { damaged } from "./record.ts";
+import { UNKNOWN } from "./stamp.ts";
 
-/** An item whose bytes lie in a pack. */
+/** Where an item's content is in a pack. */
 export interface Packed {
   type: Item["type"];
   mode: number;
   size: number;
   offset: number;
+  checksum: number;
 }
 
-/** Contents end to end in one file that only grows, so that keeping them costs no second tree of files. */
+/** An item in a pack. Its content is checked whenever it is read from the disk. */
+export class StoredItem implements Item, Packed {
+  readonly type: Item["type"];
+  readonly mode: number;
+  readonly size: number;
+  readonly offset: number;
+  readonly checksum: number;
+  /** A cache: the stamps that the staged and the real file had while they were equal to this item. */
+  stageStamp = UNKNOWN;
+  realStamp = UNKNOWN;
+  readonly #pack: Pack;
+
+  constructor(pack: Pack, { type, mode, size, offset, checksum }: Packed) {
+    this.#pack = pack;
+    this.type = type;
+    this.mode = mode;
+    this.size = size;
+    this.offset = offset;
+    this.checksum = checksum;
+  }
+
+  read(): Uint8Array {
+    return this.#pack.read(this);
+  }
+
+  isIn(pack: Pack): boolean {
+    return this.#pack === pack;
+  }
+
+  toJSON(): Packed {
+    const { type, mode, size, offset, checksum } = this;
+    return { type, mode, size, offset, checksum };
+  }
+}
+
+const WRITE_BYTES = 1024 * 1024;
+const CACHE_BYTES = 16 * 1024 * 1024;
+
+/** One file of contents, end to end. It only grows, and holds equal contents once. */
 export class Pack implements Disposable {
   readonly path: string;
-  #file: OpenFile;
-  #size: number;
-  #synced: number;
-  #isOpen = true;
+  #runtime: Runtime;
+  #file?: OpenFile;
+  #size = 0;
+  #written = 0;
+  #synced = 0;
+  #unwritten: Uint8Array[] = [];
+  /** The offset of each known content, by checksum. */
+  #offsets = new Map<number, number>();
+  #cache = new Map<number, Uint8Array>();
+  #cachedBytes = 0;
 
   constructor(runtime: Runtime, path: string) {
+    this.#runtime = runtime;
     this.path = path;
-    this.#synced = this.#size = runtime.lstat(path)?.size ?? 0;
-    this.#file = runtime.open(path, "append");
   }
 
   get size(): number {
+    this.#open();
     return this.#size;
   }
 
-  /** Adds bytes, and gives their offset. After it has thrown, the pack must be opened again. */
-  append(bytes: Uint8Array): number {
-    const offset = this.#size;
-    if (bytes.length > 0) this.#file.append(bytes);
-    this.#size += bytes.length;
-    return offset;
-  }
-
-  /** Adds each item once, in few writes. */
-  storeAll(items: Iterable<Item | undefined>): Map<Item, Packed> {
-    const packed = new Map<Item, Packed>();
-    const unwritten: Uint8Array[] = [];
-    let offset = this.#size;
+  /** Tells the pack what it holds, so that `add` does not store that again. */
+  remember(items: Iterable<Item>): void {
     for (const item of items) {
-      if (!item || packed.has(item)) continue;
-      const bytes = item.read();
-      packed.set(item, { type: item.type, mode: item.mode, size: bytes.length, offset });
-      unwritten.push(bytes);
-      offset += bytes.length;
-      if (offset - this.#size > 1024 * 1024) this.append(Buffer.concat(unwritten.splice(0)));
+      if (item instanceof StoredItem && item.isIn(this) && item.size > 0) {
+        this.#offsets.set(item.checksum, item.offset);
+      }
     }
-    this.append(Buffer.concat(unwritten));
-    return packed;
   }
 
-  item({ type, mode, size, offset }: Packed): Item {
-    let remembered = size === 0 ? NO_BYTES : undefined;
-    const read = () => {
-      const bytes = remembered ?? this.#file.read(offset, size);
-      if (bytes.length < size) throw new Error(`${this.path} is cut short`);
-      if (size <= REMEMBERED_BYTES) remembered = bytes;
-      return bytes;
-    };
-    return { type, mode, size, read };
+  /** Stores an item. After this has thrown, the pack must be disposed. */
+  add(item: Item): StoredItem {
+    if (item instanceof StoredItem && item.isIn(this)) return item;
+    const bytes = item.read();
+    const [size, checksum] = [bytes.length, checksumOf(bytes)];
+    let offset = size === 0 ? 0 : this.#offsets.get(checksum);
+    if (
+      offset === undefined || size > 0 && Buffer.compare(this.#bytes(offset, size), bytes) !== 0
+    ) {
+      this.#offsets.set(checksum, offset = this.size);
+      this.#size += size;
+      if (size > WRITE_BYTES) this.#flush();
+      this.#unwritten.push(bytes);
+      if (this.#size - this.#written > WRITE_BYTES) this.#flush();
+    }
+    return new StoredItem(this, { type: item.type, mode: item.mode, size, offset, checksum });
   }
 
+  /** Throws if the content is not what was stored. */
+  read({ offset, size, checksum }: Packed): Uint8Array {
+    if (size === 0) return NO_BYTES;
+    const cached = this.#cache.get(offset);
+    if (cached) return cached;
+    const bytes = this.#bytes(offset, size);
+    if (checksumOf(bytes) !== checksum) {
+      throw damaged(dirname(this.path), basename(this.path), "a checksum does not match");
+    }
+    if (this.#cachedBytes + size > CACHE_BYTES) this.#dropCache();
+    this.#cache.set(offset, bytes);
+    this.#cachedBytes += size;
+    return bytes;
+  }
+
+  /** Returns the checksum of whatever is at this place. For contents that were stored without one. */
+  checksumAt({ offset, size }: Pick<Packed, "offset" | "size">): number {
+    const bytes = size === 0 ? NO_BYTES : this.#bytes(offset, size);
+    if (bytes.length === size) return checksumOf(bytes);
+    throw damaged(dirname(this.path), basename(this.path), "it is cut short");
+  }
+
+  /** Resolves once all that was added would survive a power cut. */
   async sync(): Promise<void> {
-    const size = this.#size;
-    if (size > this.#synced) await this.#file.sync();
+    const file = this.#open();
+    this.#flush();
+    const size = this.#written;
+    if (size > this.#synced) await file.sync();
     this.#synced = size;
   }
 
+  /** Closes the file, and drops what was never synced. A later read opens it again. */
   [Symbol.dispose](): void {
-    if (this.#isOpen) this.#file.close();
-    this.#isOpen = false;
+    this.#file?.close();
+    this.#file = undefined;
+    this.#unwritten = [];
+    this.#offsets.clear();
+    this.#dropCache();
+  }
+
+  #open(): OpenFile {
+    if (!this.#file) {
+      this.#size = this.#written = this.#synced = this.#runtime.lstat(this.path)?.size ?? 0;
+      this.#file = this.#runtime.open(this.path, "append");
+    }
+    return this.#file;
+  }
+
+  #bytes(offset: number, size: number): Uint8Array {
+    const file = this.#open();
+    if (offset + size > this.#written) this.#flush();
+    return file.read(offset, size);
+  }
+
+  #flush(): void {
+    const parts = this.#unwritten.splice(0);
+    if (parts.length === 0) return;
+    const bytes = parts.length === 1 ? parts[0] : Buffer.concat(parts);
+    this.#open().append(bytes);
+    this.#written += bytes.length;
+  }
+
+  #dropCache(): void {
+    this.#cache.clear();
+    this.#cachedBytes = 0;
   }
 }

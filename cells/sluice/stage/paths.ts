@@ -21,16 +21,25 @@ export function ancestorsOf(path: string): string[] {
   return folders;
 }
 
+/** Returns these paths and every folder above them. */
+export function withAncestors(paths: Iterable<string>): Set<string> {
+  const all = new Set<string>();
+  for (let path of paths) {
+    for (; path !== "" && !all.has(path); path = parentOf(path)) all.add(path);
+  }
+  return all;
+}
+
 export function isWithin(folder: string, path: string): boolean {
   return folder === "" || path === folder || path.startsWith(`${folder}/`);
 }
 
 /** Whether a path is one of these, or lies in one. */
-export function isUnder(roots: ReadonlySet<string>, path: string): boolean {
+export function isUnder(roots: { has(path: string): boolean }, path: string): boolean {
   return roots.has(path) || ancestorsOf(path).some((folder) => roots.has(folder));
 }
 
-/** The same for any two paths that some disk takes for one. */
+/** Returns the same text for two paths that differ only in case or Unicode form. */
 export function fold(path: string): string {
   return path.normalize().toLowerCase();
 }

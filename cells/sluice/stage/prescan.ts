@@ -1,20 +1,20 @@
-import type { Entries } from "./index_file.ts";
+import type { Snapshot } from "./snapshot.ts";
 import type { Tree } from "./tree.ts";
 
-/** Fewer paths are looked at sooner than a thread starts. */
+/** Below this many paths, starting a thread takes longer than the work. */
 const LEAST_PATHS = 12_000;
-/** The scan's own share is the larger, because it has begun while the thread is still starting. */
+/** The main thread takes the larger share, because it works while the other is still starting. */
 const OWN_SHARE = 0.55;
 
-/** Has another thread stamp the later part of a large base, while the scan works through the earlier. */
+/** Stamps the second part of a large tree on another thread, while a capture reads the first. */
 export class Prescan implements Disposable {
   /** The position in the base at which the thread's part begins. */
   readonly start: number = Infinity;
-  /** The stamps from there on. With none, as when the thread has failed, the scan looks for itself. */
+  /** The stamps from there on. Empty if the thread fails, and the capture then does the work. */
   readonly stamps: Promise<ArrayLike<number>> = Promise.resolve([]);
   #close?: () => void;
 
-  constructor({ runtime, root }: Tree, base: Entries) {
+  constructor({ runtime, root }: Tree, base: Snapshot) {
     if (base.size < LEAST_PATHS || runtime.cores < 2) return;
     const thread = runtime.thread();
     this.#close = thread.close;

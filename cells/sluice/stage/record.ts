@@ -1,3 +1,4 @@
+/** `stage.json`, and how any stored file is read. */
 import * as v from "valibot";
 import { causeOf, errorCode, lacksPermission, WeirError } from "../../../core/errors.ts";
 import { readText } from "../../../core/files.ts";
@@ -8,9 +9,9 @@ import type { IsolationName } from "../settings.ts";
 import type { Outer } from "./ignore_rules.ts";
 
 /** The version of all that sluice stores. docs/format.md describes it. */
-export const FORMAT = 1;
+export const FORMAT = 2;
 
-/** A repository of the stage's own. */
+/** A repository in the stage. */
 export interface Repository {
   /** The folder that holds its `.git`. */
   path: string;
@@ -30,10 +31,12 @@ export interface StageRecord {
   isolation: IsolationName;
   outer?: Outer;
   repositories: Repository[];
+  /** The name of the folder in `tree/`, if the project's folder has been renamed since it was copied. */
+  copiedAs?: string;
 }
 
 const shape = v.object({
-  format: v.literal(FORMAT),
+  format: v.number(),
   workspace: v.string(),
   name: v.string(),
   isolation: v.picklist(["copy", "bubblewrap", "wslc"]),
@@ -46,8 +49,10 @@ const shape = v.object({
       origins: v.array(v.string()),
     }),
   ),
+  copiedAs: v.optional(v.string()),
 });
 
+/** Reads a record of this format or an older one. */
 export function readRecord(runtime: Runtime, folder: string): StageRecord {
   return readStored(
     folder,
@@ -56,23 +61,26 @@ export function readRecord(runtime: Runtime, folder: string): StageRecord {
   );
 }
 
-/** The staged copy keeps the workspace's name, so that `../app` leads back into it. */
-export function treeOf(
-  folder: string,
-  { workspace, outer }: Pick<StageRecord, "workspace" | "outer">,
-): string {
-  return join(folder, "tree", basename(outer?.root ?? workspace) || "root", outer?.prefix ?? "");
+type Placed = Pick<StageRecord, "workspace" | "outer" | "copiedAs">;
+
+/** The staged copy keeps the project's name, so that `../app` leads back into it. */
+export function treeName({ workspace, outer, copiedAs }: Placed): string {
+  return copiedAs ?? (basename(outer?.root ?? workspace) || "root");
 }
 
-/** Parses a stored JSON file, refusing one that a later Weir wrote. */
+export function treeOf(folder: string, record: Placed): string {
+  return join(folder, "tree", treeName(record), record.outer?.prefix ?? "");
+}
+
+/** Parses a stored JSON file, and refuses one that a later Weir wrote. */
 export function parseVersioned<T extends { format: number }>(
   text: string | undefined,
   folder: string,
 ): T {
   if (text === undefined) throw new Error("it is missing");
   const stored = JSON.parse(text);
-  if (stored.format === FORMAT) return stored;
-  if (!(stored.format > FORMAT)) throw new Error("it has no format version");
+  if (!(stored.format >= 1)) throw new Error("it has no format version");
+  if (stored.format <= FORMAT) return stored;
   throw new WeirError(
     "failed",
     `Cannot open the stage: a newer Weir stored it, in format ${stored.format}, and this one reads format ${FORMAT}. ` +
@@ -80,17 +88,21 @@ export function parseVersioned<T extends { format: number }>(
   );
 }
 
-/** Reads one of a stage's own files. Content that makes no sense means a damaged stage, which is left as it is. */
+/** Reads one of a stage's own files. Content that cannot be parsed is reported as damage. */
 export function readStored<T>(folder: string, name: string, read: (path: string) => T): T {
   try {
     return read(join(folder, name));
   } catch (cause) {
     const isDiskFault = (errorCode(cause) ?? "ENOENT") !== "ENOENT";
     if (cause instanceof WeirError || lacksPermission(cause) || isDiskFault) throw cause;
-    const damage = `its ${name} is damaged (${visible(causeOf(cause))})`;
-    const place = `Its files are in ${visible(folder)}`;
-    const advice = "copy out what you need, then move that folder away to start afresh";
-    const message = `Cannot open the stage: ${damage}. Nothing was changed. ${place}: ${advice}.`;
-    throw new WeirError("failed", message, { cause });
+    throw damaged(folder, name, causeOf(cause));
   }
+}
+
+export function damaged(folder: string, name: string, cause: string): WeirError {
+  return new WeirError(
+    "failed",
+    `Cannot use the stage: its ${name} is damaged (${visible(cause)}). Nothing was changed. ` +
+      `It is in ${visible(folder)}: copy out what you need, then move that folder away.`,
+  );
 }

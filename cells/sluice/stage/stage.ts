@@ -2,71 +2,52 @@ import { replaceDurably } from "../../../core/files.ts";
 import type { Runtime } from "../../../core/runtime/mod.ts";
 import { join } from "../../../core/std/path.ts";
 import { decode } from "../../../core/text.ts";
-import type { Conflict } from "../data.ts";
+import { BaseFile } from "./base_file.ts";
+import { type Capture, capture, type CaptureRules } from "./capture.ts";
+import type { Coverage } from "./coverage.ts";
 import { ignoreRules, type Matcher } from "./ignore_rules.ts";
-import { decodeIndex, encodeIndex, type Entries } from "./index_file.ts";
-import type { Item } from "./item.ts";
+import type { IgnoredIndex } from "./ignored_index.ts";
+import { decodeIndex, encodeIndex } from "./index_file.ts";
 import { realTarget, stagedTarget } from "./links.ts";
-import { Pack } from "./pack.ts";
-import { byPath, parentOf } from "./paths.ts";
-import { readRecord, readStored, type StageRecord, treeOf } from "./record.ts";
+import type { Pack } from "./pack.ts";
+import { readStored, type StageRecord, treeOf } from "./record.ts";
+import type { Snapshot } from "./snapshot.ts";
 import { Tree } from "./tree.ts";
-import { UNKNOWN } from "./stamp.ts";
 
-/** What the base's index holds besides its entries. */
-export interface Header {
-  /** Which of `0.pack` and `1.pack` holds the contents. */
-  pack: number;
-  /** The size that it has at least. */
-  packSize: number;
-  /** The outermost ignored paths that were copied. */
-  ignoredRoots: string[];
-  /** Ignored paths that have been brought into the review. */
-  included: string[];
-  /** Ignored files and folders that have been named. Each is in the review whole, while any of it is pending. */
-  named?: string[];
-  leftOut: Conflict[];
-  /** For each repository, the stamp of git's index when its tracked files were last read. */
-  gitIndexes: [string, number][];
+/** What a stage knows besides its files. Functions derive new states, and only `Stage.save` stores one. */
+export interface StageState {
+  /** The reviewed files as the stage and the real folder last agreed on them. */
+  readonly base: Snapshot;
+  readonly coverage: Coverage;
+  /** Set only when it differs from the stored one, which is too large to load for every review. */
+  readonly ignored?: IgnoredIndex;
 }
 
-const PACK_SLACK = 16 * 1024 * 1024;
+/** Renewed stamps are stored once they save the next capture this many reads. */
+const STAMPS_WORTH_SAVING = 100;
 
-/**
- * An open stage: the staged tree, the real folder, and the base, which is the state that both last
- * agreed on. It is used under its store's lock, and nothing is stored before `save`.
- */
+/** An open stage: the staged tree, the real folder and the stored state. It is used under its store's lock. */
 export class Stage implements Disposable {
   readonly runtime: Runtime;
   readonly folder: string;
   readonly record: StageRecord;
-  readonly header: Header;
-  readonly base: Entries;
   readonly tree: Tree;
   readonly real: Tree;
-  pack: Pack;
-  /** Whether `save` has anything to write. */
-  changed = false;
-  #ignored?: Entries;
+  #file: BaseFile;
+  #ignored?: IgnoredIndex;
+  #renewed = 0;
 
-  constructor(
-    runtime: Runtime,
-    folder: string,
-    record: StageRecord,
-    header: Header,
-    base: Entries,
-  ) {
+  constructor(runtime: Runtime, folder: string, record: StageRecord, file: BaseFile) {
     this.runtime = runtime;
     this.folder = folder;
     this.record = record;
-    this.header = header;
-    this.base = base;
-    this.pack = new Pack(runtime, join(folder, `${header.pack}.pack`));
+    this.#file = file;
     const { workspace } = record;
     const root = treeOf(folder, record);
     const write = (path: string, target: string) => stagedTarget(runtime, workspace, path, target);
     const read = (path: string, target: string) => {
-      const original = this.base.get(path)?.type === "link" && decode(this.baseItem(path)!.read());
+      const item = this.base.get(path);
+      const original = item?.type === "link" && decode(item.read());
       return original && write(path, original) === target
         ? original
         : realTarget(runtime, workspace, root, target);
@@ -75,17 +56,21 @@ export class Stage implements Disposable {
     this.real = new Tree(runtime, workspace);
   }
 
-  static open(runtime: Runtime, folder: string): Stage {
-    const record = readRecord(runtime, folder);
-    const { header, entries } = readStored(
-      folder,
-      "base.index",
-      (path) => decodeIndex<Header>(runtime.read(path)),
-    );
-    readStored(folder, `${header.pack}.pack`, (path) => {
-      if ((runtime.lstat(path)?.size ?? -1) < header.packSize) throw new Error("it is cut short");
-    });
-    return new Stage(runtime, folder, record, header, entries);
+  get base(): Snapshot {
+    return this.#file.base;
+  }
+
+  get coverage(): Coverage {
+    return this.#file.coverage;
+  }
+
+  get state(): StageState {
+    return { base: this.base, coverage: this.coverage };
+  }
+
+  /** Holds the base's contents. */
+  get pack(): Pack {
+    return this.#file.pack;
   }
 
   /** The journal of the last discard of a selection. */
@@ -93,105 +78,68 @@ export class Stage implements Disposable {
     return join(this.folder, "dropped");
   }
 
-  baseItem(path: string): Item | undefined {
-    const entry = this.base.get(path);
-    return entry && this.pack.item(entry);
-  }
-
-  /** The stamps of the ignored files as they were copied. Their contents are not kept. An ordinary review never reads this. */
-  get ignored(): Entries {
-    return this.#ignored ??= readStored(
+  /** Returns the ignored index of a state, by default the stored one. */
+  ignoredIndex(state?: StageState): IgnoredIndex {
+    return state?.ignored ?? (this.#ignored ??= readStored(
       this.folder,
       "ignored.index",
-      (path) => decodeIndex(this.runtime.read(path)).entries,
-    );
+      (path) => decodeIndex(this.runtime.read(path)).rows((row) => row),
+    ));
   }
 
-  ignoreRules(side: Tree): Matcher {
-    return ignoreRules(side, this.record.workspace, this.record.outer);
+  /** Returns the ignore rules as one tree has them now. */
+  ignoreRules(tree: Tree): Promise<Matcher> {
+    const isReviewed = (path: string) =>
+      this.base.has(path) && !this.coverage.isOpenedIgnored(path);
+    return ignoreRules(tree, this.record, isReviewed);
   }
 
-  /** Keeps these paths in the review, though a rule ignores them and the base lacks them. */
-  include(paths: readonly string[]): void {
-    const all = new Set([...this.header.included.filter((path) => !this.base.has(path)), ...paths]);
-    this.header.included = [...all].filter((path) => this.tree.item(path));
-    this.changed = true;
+  /** Captures one of the two trees. `save` stores the stamps that this renews. */
+  async capture(tree: Tree, base: Snapshot, rules: CaptureRules): Promise<Capture> {
+    const found = await capture(tree, base, rules);
+    this.#renewed += found.renewed;
+    return found;
   }
 
-  /** Moves the base. It stays a tree: a folder that still holds entries stays, and so does a path with no folder to go in. */
-  rebase(updates: readonly { path: string; item?: Item }[]): void {
-    const ordered = updates.toSorted(byPath);
-    const removesFolder = ordered.some(({ path, item }) =>
-      this.base.get(path)?.type === "folder" && item?.type !== "folder"
-    );
-    /** How many entries each folder holds. */
-    const held = new Map<string, number>();
-    if (removesFolder) {
-      for (const path of this.base.keys()) {
-        held.set(parentOf(path), (held.get(parentOf(path)) ?? 0) + 1);
-      }
+  /** Stores a new state. The parts that are left out stay as they are. */
+  async save(
+    { base = this.base, coverage = this.coverage, ignored }: Partial<StageState> = {},
+  ): Promise<void> {
+    // In this order, a crash leaves a file in the review and not out of it.
+    if (ignored && ignored !== this.#ignored) {
+      await replaceDurably(
+        this.runtime,
+        join(this.folder, "ignored.index"),
+        encodeIndex({}, ignored),
+      );
+      this.#ignored = ignored;
     }
-    // A folder's stamp vouches that the base knows all its names, which may no longer be so.
-    const unsettle = (path: string) =>
-      Object.assign(this.base.get(parentOf(path)) ?? {}, { stage: UNKNOWN, real: UNKNOWN });
-    for (const { path, item } of ordered.toReversed()) {
-      if (item || held.get(path) || !this.base.delete(path)) continue;
-      held.set(parentOf(path), (held.get(parentOf(path)) ?? 1) - 1);
-      unsettle(path);
-    }
-    const packed = this.pack.storeAll(ordered.map(({ item }) => item));
-    for (const { path, item } of ordered) {
-      if (!item || this.base.get(parentOf(path))?.type !== "folder") continue;
-      if (item.type !== "folder" && held.get(path)) continue;
-      this.base.set(path, { ...packed.get(item)!, stage: UNKNOWN, real: UNKNOWN });
-    }
-    this.changed ||= updates.length > 0;
-  }
-
-  async save(): Promise<void> {
-    if (!this.changed) return;
-    await this.pack.sync();
-    this.header.packSize = this.pack.size;
-    await this.#store("base.index", encodeIndex(this.header, this.base));
-    this.changed = false;
+    const isSame = base === this.base && coverage === this.coverage;
+    if (isSame && this.#renewed < STAMPS_WORTH_SAVING) return;
+    this.#file = await this.#file.write(base, coverage);
+    this.#renewed = 0;
   }
 
   async saveRecord(): Promise<void> {
-    await this.#store("stage.json", JSON.stringify(this.record, null, 2));
+    const text = JSON.stringify(this.record, null, 2);
+    await replaceDurably(this.runtime, join(this.folder, "stage.json"), text);
   }
 
-  async saveIgnored(entries: Entries): Promise<void> {
-    await this.#store("ignored.index", encodeIndex({}, entries));
-    this.#ignored = entries;
-  }
-
-  /** Drops superseded contents once they outweigh the rest. Items read from the base before this are void after it. */
+  /** Frees the space of old contents. Items that were taken from the base before this cannot be read after it. */
   async compact(): Promise<void> {
-    let live = 0;
-    for (const { size } of this.base.values()) live += size;
-    if (this.pack.size <= 2 * live + PACK_SLACK) return;
-    const old = this.pack;
-    this.header.pack ^= 1;
-    const path = join(this.folder, `${this.header.pack}.pack`);
-    this.runtime.remove(path);
-    this.pack = new Pack(this.runtime, path);
-    try {
-      for (const entry of this.base.values()) {
-        entry.offset = this.pack.append(old.item(entry).read());
-      }
-    } finally {
-      old[Symbol.dispose]();
-    }
-    this.changed = true;
-    await this.save();
-    this.runtime.remove(old.path);
+    this.#file = await this.#file.compacted();
+  }
+
+  /** The base as it is stored. Passing it to the next `open` saves reading it again. */
+  get baseFile(): BaseFile {
+    return this.#file;
+  }
+
+  static open(runtime: Runtime, folder: string, record: StageRecord, known?: BaseFile): Stage {
+    return new Stage(runtime, folder, record, BaseFile.read(runtime, folder, known));
   }
 
   [Symbol.dispose](): void {
     this.pack[Symbol.dispose]();
-  }
-
-  #store(name: string, content: string | Uint8Array): Promise<void> {
-    return replaceDurably(this.runtime, join(this.folder, name), content);
   }
 }

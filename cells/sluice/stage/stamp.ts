@@ -1,24 +1,17 @@
+/** A stamp is a number made from a file's metadata. While it is unchanged, the file need not be read. */
 import type { Stat } from "../../../core/runtime/mod.ts";
 import { stampOf } from "../../../core/runtime/stamp.ts";
-import type { Entry } from "./index_file.ts";
-import type { Found } from "./tree.ts";
 
 export { stampOf };
 
-/** The stamp that matches nothing, so that the content is compared. */
+/** The stamp that matches no file, so that the content is compared. */
 export const UNKNOWN = 0;
 
 /**
- * The stamp to remember for content that was seen at `seenAt`. An edit can keep size and mtime, and
- * ctime counts whole seconds, so a file changed in that same second could change again unseen.
+ * Returns the stamp to cache for content that was read at `seenAt`. An edit can keep the size and
+ * mtime, and ctime counts whole seconds. So a file that changed in that same second gets `UNKNOWN`.
  */
-export function settledStamp(stat: Stat, seenAt: number): number {
+export function trustedStamp(stat: Stat, seenAt: number): number {
   const clockLag = 100;
   return (stat.ctime + 1) * 1000 + clockLag <= seenAt ? stampOf(stat) : UNKNOWN;
-}
-
-/** Whether the stage has left an ignored path as it was copied, or as absent as it was. */
-export function isUntouched(entry: Entry | undefined, staged: Found | undefined): boolean {
-  if (!entry || !staged) return !entry && !staged;
-  return entry.type === "folder" ? staged.type === "folder" : entry.stage === stampOf(staged.stat);
 }

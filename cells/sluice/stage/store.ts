@@ -1,5 +1,5 @@
-import { type Claim, claim, liveClaims, withLock } from "../../../core/claims.ts";
-import { WeirError } from "../../../core/errors.ts";
+import { type Claim, claim, liveClaims, type LockOptions, withLock } from "../../../core/claims.ts";
+import { causeOf, isDiskFull, WeirError } from "../../../core/errors.ts";
 import {
   createDurably,
   createFile,
@@ -10,18 +10,19 @@ import {
 } from "../../../core/files.ts";
 import type { Runtime } from "../../../core/runtime/mod.ts";
 import { basename, dirname, join } from "../../../core/std/path.ts";
-import { encode, randomName, shorten } from "../../../core/text.ts";
+import { encode, randomName, shorten, visible } from "../../../core/text.ts";
 import type { LogEntry, StageUser } from "../data.ts";
 import { listed } from "../listing.ts";
+import { loadChecksum } from "./checksum.ts";
 
 const DAY = 24 * 60 * 60 * 1000;
 const LOG_BYTES = 1024 * 1024;
+const PROBE_BYTES = 64 * 1024;
 const STAGE_ID = /^[0-9a-f]{6}$/;
 
 /**
- * All that is kept for one workspace and stage name: the stage, the last discarded one, the journal,
- * the undo record and the log. A stage never moves, because paths inside it may name it. Marker files
- * say which is being taken and which was discarded.
+ * Everything that is kept for one workspace and stage name: the stage, the last discarded one, the
+ * journals and the log. A discarded stage is marked and not moved, because its files may hold its path.
  */
 export class StageStore {
   readonly runtime: Runtime;
@@ -30,6 +31,11 @@ export class StageStore {
   readonly journalFolder: string;
   /** The journal of the last apply. */
   readonly undoFolder: string;
+
+  /** Returns what to call during a long wait for the lock on `what`. */
+  onWait?: (what: string) => LockOptions["onWait"];
+  /** Called when a stage is set aside or removed. */
+  onRemove?: (folder: string) => void;
 
   /** `folder` is `stages/WORKSPACE/NAME` in Weir's home. */
   constructor(runtime: Runtime, folder: string) {
@@ -52,25 +58,67 @@ export class StageStore {
   }
 
   static all(runtime: Runtime, home: string): StageStore[] {
-    const folders = (parent: string) => {
-      const names = namesIn(runtime, parent).filter((name) => !name.startsWith("."));
-      return names.sort().map((name) => join(parent, name));
-    };
-    const all = folders(join(home, "stages")).flatMap(folders);
-    return all.map((folder) => new StageStore(runtime, folder));
+    return foldersIn(runtime, join(home, "stages")).flatMap((folder) => foldersIn(runtime, folder))
+      .map((folder) => new StageStore(runtime, folder));
+  }
+
+  get name(): string {
+    return basename(this.folder);
+  }
+
+  /** Returns the stores of this workspace's other stages. */
+  siblings(): StageStore[] {
+    return foldersIn(this.runtime, dirname(this.folder)).filter((folder) => folder !== this.folder)
+      .map((folder) => new StageStore(this.runtime, folder));
   }
 
   get exists(): boolean {
     return this.runtime.lstat(this.folder) !== undefined;
   }
 
-  locked<T>(work: () => T | Promise<T>, signal?: AbortSignal): Promise<T> {
-    return withLock(this.runtime, join(this.folder, "lock"), work, { signal });
+  /** Runs `work` while nothing else uses this store, in any process. */
+  async locked<T>(work: () => T | Promise<T>, signal?: AbortSignal): Promise<T> {
+    await loadChecksum();
+    const options = { signal, onWait: this.onWait?.("the stage") };
+    return await withLock(this.runtime, join(this.folder, "lock"), work, options);
   }
 
-  /** Keeps out the other stages of this workspace, while the real folder is written. */
-  lockedWorkspace<T>(work: () => Promise<T>): Promise<T> {
-    return withLock(this.runtime, join(dirname(this.folder), ".lock"), work);
+  /** Runs `work` while no other stage writes or copies the real folder. Take `locked` first. */
+  lockedWorkspace<T>(work: () => Promise<T>, signal?: AbortSignal): Promise<T> {
+    const options = {
+      signal,
+      purpose: `stage ${this.name}`,
+      onWait: this.onWait?.("the real folder"),
+    };
+    return withLock(this.runtime, join(dirname(this.folder), ".lock"), work, options);
+  }
+
+  /** Says that the disk is full, and how to free space. */
+  get fullDiskAdvice(): string {
+    return `The disk that holds ${visible(dirname(dirname(this.folder)))} is full. ` +
+      'Free some space, or delete this stage for good with "weir discard". "weir stages" lists the others.';
+  }
+
+  /** Says that a verb did its work, and that Weir then failed to store that. */
+  notRecorded(cause: unknown): string {
+    const advice = isDiskFull(cause) ? ` ${this.fullDiskAdvice}` : "";
+    return `Weir could not record that (${
+      visible(causeOf(cause))
+    }), and will when it is next used.${advice}`;
+  }
+
+  /** Tries a small write. */
+  isOnFullDisk(): boolean {
+    const probe = join(this.folder, "probe");
+    try {
+      this.runtime.remove(probe);
+      createFile(this.runtime, probe, new Uint8Array(PROBE_BYTES));
+      return false;
+    } catch (error) {
+      return isDiskFull(error);
+    } finally {
+      this.runtime.remove(probe);
+    }
   }
 
   /** The folder of the stage in use. */
@@ -104,6 +152,7 @@ export class StageStore {
   async setAside(folder: string): Promise<void> {
     await createDurably(this.runtime, join(folder, "discarded"), "");
     await this.runtime.syncFolder(folder);
+    this.onRemove?.(folder);
   }
 
   async bringBack(folder: string): Promise<void> {
@@ -111,13 +160,14 @@ export class StageStore {
     await this.runtime.syncFolder(folder);
   }
 
-  /** It is renamed first, so that a half-removed stage is never taken for a damaged one. Gives where files had to stay. */
+  /** Removes a stage, and returns where any files had to stay. It is renamed first, so that it never looks damaged. */
   destroy(folder: string): string | undefined {
     this.runtime.rename(folder, `${folder}.gone`);
+    this.onRemove?.(folder);
     return this.#clear(`${folder}.gone`);
   }
 
-  /** Removes what an interrupted copy or removal left, and discarded stages whose day is over. */
+  /** Removes what an interrupted copy or removal left, and stages that were discarded over a day ago. */
   sweep(): void {
     for (const name of namesIn(this.runtime, this.folder)) {
       if (name.endsWith(".gone")) this.#clear(join(this.folder, name));
@@ -141,7 +191,7 @@ export class StageStore {
       .map(({ pid, data }) => ({ pid, ...data }));
   }
 
-  /** A line on the commands whose files may be half written, if there are any. */
+  /** Returns a note on the running commands, whose files may be half written. */
   unfinishedNotes(): string[] {
     const commands = this.users().filter(({ job, terminal }) => !job && !terminal);
     const names = listed(commands, ({ command }) => `"${shorten(command, 60)}"`, 3).join(", ");
@@ -232,4 +282,9 @@ export class StageStore {
       ? this.runtime.lstat(join(folder, "discarded"))!.mtime
       : 0;
   }
+}
+
+function foldersIn(runtime: Runtime, parent: string): string[] {
+  const names = namesIn(runtime, parent).filter((name) => !name.startsWith("."));
+  return names.sort().map((name) => join(parent, name));
 }

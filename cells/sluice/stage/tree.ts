@@ -1,48 +1,65 @@
-import { WeirError } from "../../../core/errors.ts";
 import { namesIn } from "../../../core/files.ts";
 import { hasModes } from "../../../core/platform.ts";
 import type { Runtime, Stat } from "../../../core/runtime/mod.ts";
-import { encode, quoted } from "../../../core/text.ts";
-import { type Item, NO_BYTES, REMEMBERED_BYTES } from "./item.ts";
+import { encode } from "../../../core/text.ts";
+import { checksumOf } from "./checksum.ts";
+import { type Item, NO_BYTES } from "./item.ts";
 import { ancestorsOf, nameOf, parentOf } from "./paths.ts";
-import { stampOf } from "./stamp.ts";
+import { FileChangedError } from "./problem.ts";
 
-/** How a side spells link targets, against the real folder's spelling. */
-interface LinkSpelling {
+/** Translates link targets between the staged tree and the real folder. */
+interface LinkTargets {
+  /** Returns the real folder's form of a staged target. */
   read(path: string, target: string): string;
+  /** Returns the staged form of a real target. */
   write(path: string, target: string): string;
 }
 
-/** The real folder or the staged tree, read without ever passing through a link. */
+/** A file this small always stays in memory once it is read. */
+const SMALL_BYTES = 256 * 1024;
+/** Larger files stay in memory too, up to this much for each tree. */
+const LARGE_FILES_BYTES = 32 * 1024 * 1024;
+
+/** The real folder or the staged tree, on disk. It is read without ever passing through a link. */
 export class Tree {
   readonly runtime: Runtime;
   readonly root: string;
-  readonly links: LinkSpelling;
+  /** A staged tree is untrusted: a command may put a pipe in place of any file, at any time. */
+  readonly isStaged: boolean;
+  readonly links: LinkTargets;
   #folders = new Set<string>();
   #listings = new Map<string, Set<string>>();
+  #memoryLeft = LARGE_FILES_BYTES;
 
-  constructor(runtime: Runtime, root: string, links?: LinkSpelling) {
+  /** Only the staged tree has `links`. */
+  constructor(runtime: Runtime, root: string, links?: LinkTargets) {
     this.runtime = runtime;
     this.root = root;
+    this.isStaged = links !== undefined;
     this.links = links ?? { read: (_, target) => target, write: (_, target) => target };
+  }
+
+  /** What messages call it. */
+  get name(): string {
+    return this.isStaged ? "the stage" : "the real folder";
   }
 
   full(path: string): string {
     return path === "" ? this.root : `${this.root}/${path}`;
   }
 
-  /** The item that `lstat` has just found. */
-  at(path: string, stat: Stat): Found {
-    return new Found(this, path, stat);
+  /** Returns the item that `lstat` has just found. */
+  at(path: string, stat: Stat): DiskItem {
+    return new DiskItem(this, path, stat);
   }
 
-  /** What is at a path now. Nothing is, beneath a link. */
-  item(path: string): Found | undefined {
+  /** Returns what is at a path now. A path beneath a link has nothing. */
+  item(path: string): DiskItem | undefined {
     const stat = this.obstacle(path) === undefined ? this.#lstat(path) : undefined;
     return stat && this.at(path, stat);
   }
 
-  /** The outermost path above this one that is not a folder. */
+  /** Returns the outermost path above this one that is not a folder. */
   obstacle(path: string): string | undefined {
     if (this.#folders.has(parentOf(path))) return undefined;
     for (const folder of ["", ...ancestorsOf(path)]) {
@@ -51,39 +68,63 @@ export class Tree {
     }
   }
 
-  /** Drops what is remembered of folders: of one that has been removed, or of all. */
+  /** Whether the path's folder had this name when it was last listed. Cheaper than `item` for absent paths. */
+  lists(path: string): boolean {
+    if (this.obstacle(path) !== undefined) return false;
+    const folder = parentOf(path);
+    return (this.#listings.get(folder) ?? this.#list(folder)).has(nameOf(path));
+  }
+
+  /** Records that Weir has just made this path, so that its folder need not be listed again. */
+  noteCreated(path: string): void {
+    this.#listings.get(parentOf(path))?.add(nameOf(path));
+  }
+
+  /** Forgets one folder that has been removed, or all that is cached. */
   forget(removed?: string): void {
     if (removed !== undefined) return void this.#folders.delete(removed);
     this.#folders.clear();
     this.#listings.clear();
   }
 
-  /** On a disk that folds case, which any system can mount, `a.txt` would also find `A.txt`. */
+  /** Whether a file of this size may stay in memory. */
+  reserveMemory(bytes: number): boolean {
+    if (bytes <= SMALL_BYTES) return true;
+    if (bytes > this.#memoryLeft) return false;
+    this.#memoryLeft -= bytes;
+    return true;
+  }
+
+  /** The listing decides, because on a disk that ignores case `a.txt` would also find `A.txt`. */
   #lstat(path: string): Stat | undefined {
     const stat = this.runtime.lstat(this.full(path));
     if (!stat || path === "") return stat;
-    const folder = parentOf(path);
-    if (!this.#listings.get(folder)?.has(nameOf(path))) {
-      this.#listings.set(folder, new Set(namesIn(this.runtime, this.full(folder))));
-    }
-    return this.#listings.get(folder)!.has(nameOf(path)) ? stat : undefined;
+    const [folder, name] = [parentOf(path), nameOf(path)];
+    return this.#listings.get(folder)?.has(name) || this.#list(folder).has(name) ? stat : undefined;
+  }
+
+  #list(folder: string): Set<string> {
+    const names = new Set(namesIn(this.runtime, this.full(folder)));
+    this.#listings.set(folder, names);
+    return names;
   }
 }
 
-/** An item on disk. Every read gives the same bytes, or throws. */
-export class Found implements Item {
+/** An item on disk. Every read returns what the first one did, or throws a `FileChangedError`. */
+export class DiskItem implements Item {
   readonly path: string;
   readonly stat: Stat;
-  #side: Tree;
+  #tree: Tree;
   #bytes?: Uint8Array;
-  #wasRead = false;
+  /** Describes the first read of a file that is too large to keep in memory. */
+  #first?: { size: number; checksum: number };
 
-  constructor(side: Tree, path: string, stat: Stat) {
-    this.#side = side;
+  constructor(tree: Tree, path: string, stat: Stat) {
+    this.#tree = tree;
     this.path = path;
     this.stat = stat;
     if (stat.type === "link") {
-      this.#bytes = encode(side.links.read(path, side.runtime.readLink(side.full(path))));
+      this.#bytes = encode(tree.links.read(path, tree.runtime.readLink(tree.full(path))));
     } else if (stat.type !== "file") this.#bytes = NO_BYTES;
   }
 
@@ -93,29 +134,26 @@ export class Found implements Item {
 
   get mode(): number {
     if (this.type === "link") return 0;
-    if (hasModes(this.#side.runtime.os)) return this.stat.mode;
+    if (hasModes(this.#tree.runtime.os)) return this.stat.mode;
     return this.type === "folder" ? 0o755 : 0o644;
   }
 
   get size(): number {
-    return this.#bytes?.length ?? this.stat.size;
+    return this.#bytes?.length ?? this.#first?.size ?? this.stat.size;
   }
 
   read(): Uint8Array {
     if (this.#bytes) return this.#bytes;
-    const { runtime } = this.#side;
-    const bytes = runtime.read(this.#side.full(this.path));
-    if (this.#wasRead) {
-      const now = runtime.lstat(this.#side.full(this.path));
-      if (!now || stampOf(now) !== stampOf(this.stat)) {
-        throw new WeirError(
-          "refused",
-          `${quoted(this.path)} is still being written. Try again when it has settled.`,
-        );
-      }
+    const tree = this.#tree;
+    const bytes = tree.runtime.read(tree.full(this.path), { regular: tree.isStaged });
+    if (this.#first) {
+      // A log that has only grown still begins with the same bytes.
+      const start = bytes.subarray(0, this.#first.size);
+      if (checksumOf(start) !== this.#first.checksum) throw new FileChangedError(this.path);
+      return start;
     }
-    this.#wasRead = true;
-    if (bytes.length <= REMEMBERED_BYTES) this.#bytes = bytes;
+    if (tree.reserveMemory(bytes.length)) this.#bytes = bytes;
+    else this.#first = { size: bytes.length, checksum: checksumOf(bytes) };
     return bytes;
   }
 }

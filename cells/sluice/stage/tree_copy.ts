@@ -2,48 +2,52 @@ import { createFile } from "../../../core/files.ts";
 import { below } from "../../../core/platform.ts";
 import type { CopyBatch, Stat } from "../../../core/runtime/mod.ts";
 import { decode } from "../../../core/text.ts";
-import type { Conflict } from "../data.ts";
 import type { VerbOptions } from "../verbs.ts";
 import { copyAll, copyError } from "./copy.ts";
-import { ignoredEntry, relocated } from "./ignored.ts";
-import type { Entries } from "./index_file.ts";
+import { ignoredRow } from "./ignored_index.ts";
+import type { Row } from "./index_file.ts";
+import { itemOf, NO_BYTES } from "./item.ts";
+import type { StoredItem } from "./pack.ts";
+import { relocated } from "./relocate.ts";
 import { climbsOut } from "./links.ts";
 import { parentOf } from "./paths.ts";
-import { unreadable } from "./scan.ts";
-import type { Found } from "./tree.ts";
+import { type Problem, unreadable } from "./problem.ts";
+import type { DiskItem } from "./tree.ts";
 import type { Stage } from "./stage.ts";
-import { settledStamp, stampOf, UNKNOWN } from "./stamp.ts";
+import { stampOf, trustedStamp, UNKNOWN } from "./stamp.ts";
 
-/** Copies items into the staged tree, entering the reviewable ones in the base and the rest in `ignored`. */
+/** The first copy. It records the reviewable items in `base`, and the others in `ignored`. */
 export class TreeCopy {
-  readonly ignored: Entries = new Map();
-  readonly leftOut: Conflict[] = [];
+  readonly base = new Map<string, StoredItem>();
+  readonly ignored = new Map<string, Row>();
+  readonly leftOut: Problem[] = [];
   /** Relative links to folders outside, as one package of a monorepo has to the others. */
   readonly linksOut: string[] = [];
   #stage: Stage;
   #surveyedAt: number;
   #options: VerbOptions;
   /** Folders are made as their files come up, so that other threads need not wait for them all. */
-  #unmade = new Map<string, Found>();
+  #unmade = new Map<string, DiskItem>();
   /** The folders whose mode is yet to be set. */
-  #folders: Found[] = [];
-  /** Stamps that can be trusted once their second is over, by that second. */
-  #unsettled = new Map<number, { stat: Stat; paths: string[] }>();
+  #folders: DiskItem[] = [];
+  /** The copies made in each second. Their stamps can be trusted only once that second is over. */
+  #fresh = new Map<number, { stat: Stat; paths: string[] }>();
   #modesKept = new Set<number>();
 
   constructor(stage: Stage, surveyedAt: number, options: VerbOptions) {
     this.#stage = stage;
     this.#surveyedAt = surveyedAt;
     this.#options = options;
+    this.base.set("", stage.pack.add(stage.base.get("")!));
   }
 
   /** Empties `items`, so that each is freed as its entry is made. */
-  async add(items: Found[], kind: "reviewable" | "ignored"): Promise<void> {
+  async add(items: DiskItem[], kind: "reviewable" | "ignored"): Promise<void> {
     const { runtime, tree, real } = this.#stage;
     const keep = kind === "reviewable";
     for (const folder of items.filter(({ type }) => type === "folder")) {
       this.#unmade.set(folder.path, folder);
-      this.#enter(keep, folder, 0);
+      this.#enter(keep, folder, NO_BYTES);
     }
     this.#addLinks(keep, items.filter(({ type }) => type === "link"));
     await copyAll(runtime, {
@@ -57,19 +61,19 @@ export class TreeCopy {
     for (const path of this.#unmade.keys()) this.#makeFolder(path);
   }
 
-  /** Closes the folders that were left open for writing, and voids the stamps that are too fresh to trust. */
+  /** Sets the modes of read-only folders, and drops the stamps that are too fresh to trust. */
   finish(): void {
-    const { runtime, tree, base } = this.#stage;
+    const { runtime, tree } = this.#stage;
     for (const { path, mode } of this.#folders.reverse()) runtime.chmod(tree.full(path), mode);
-    for (const { stat, paths } of this.#unsettled.values()) {
-      if (settledStamp(stat, Date.now()) === UNKNOWN) {
-        paths.forEach((path) => base.get(path)!.stage = UNKNOWN);
+    for (const { stat, paths } of this.#fresh.values()) {
+      if (trustedStamp(stat, Date.now()) === UNKNOWN) {
+        paths.forEach((path) => this.base.get(path)!.stageStamp = UNKNOWN);
       }
     }
   }
 
-  #addLinks(keep: boolean, links: readonly Found[]): void {
-    const { runtime, tree, real, pack, folder } = this.#stage;
+  #addLinks(keep: boolean, links: readonly DiskItem[]): void {
+    const { runtime, tree, real, folder } = this.#stage;
     const made = links.map((link) => {
       this.#makeFolder(parentOf(link.path));
       return {
@@ -83,7 +87,7 @@ export class TreeCopy {
       const end = climbsOut(link.path, decode(link.read())) && runtime.realPath(at);
       const isOutside = end && below(runtime.os, folder, end) === undefined;
       if (isOutside && runtime.lstat(end)?.type === "folder") this.linksOut.push(link.path);
-      this.#enter(keep, link, keep ? pack.append(link.read()) : 0, runtime.lstat(at));
+      this.#enter(keep, link, link.read(), runtime.lstat(at));
     }
   }
 
@@ -95,20 +99,20 @@ export class TreeCopy {
     this.#unmade.delete(path);
     this.#makeFolder(parentOf(path));
     runtime.makeFolder(tree.full(path), { mode: mode | 0o700 });
-    // The umask may take bits away. Asking once for each mode spares a call for each folder.
+    // The umask may remove bits. Checking once for each mode saves a call for each folder.
     if (!this.#modesKept.has(mode) && runtime.lstat(tree.full(path))?.mode === mode) {
       this.#modesKept.add(mode);
     }
     if (!this.#modesKept.has(mode)) this.#folders.push(folder);
   }
 
-  #record(keep: boolean, files: Found[], { results, kept }: CopyBatch): void {
-    const { runtime, tree, pack } = this.#stage;
-    let offset = pack.append(kept);
+  #record(keep: boolean, files: DiskItem[], { results, kept }: CopyBatch): void {
+    const { runtime, tree } = this.#stage;
+    let offset = 0;
     for (const [index, file] of files.entries()) {
       let result = results[index];
       if ("message" in result) {
-        this.leftOut.push({ path: file.path, reason: unreadable(copyError(result)) });
+        this.leftOut.push(unreadable(file.path, copyError(result)));
         runtime.remove(tree.full(file.path));
         continue;
       }
@@ -118,23 +122,23 @@ export class TreeCopy {
         createFile(runtime, tree.full(file.path), moved, file.mode);
         result = runtime.lstat(tree.full(file.path))!;
       }
-      this.#enter(keep, file, offset, result);
-      offset += result.size;
+      // A file may have grown since the survey, so its size is that of the copy.
+      this.#enter(keep, file, kept.subarray(offset, offset += result.size), result);
     }
   }
 
-  #enter(keep: boolean, real: Found, offset: number, copy?: Stat): void {
+  #enter(keep: boolean, real: DiskItem, bytes: Uint8Array, copy?: Stat): void {
     const { path, type, mode } = real;
-    const stage = copy ? stampOf(copy) : UNKNOWN;
-    if (!keep) return void this.ignored.set(path, ignoredEntry(real, stage));
-    // A file may have grown since the survey. What was copied is what counts.
-    const size = type === "file" ? copy!.size : real.size;
-    const seen = type === "folder" ? UNKNOWN : settledStamp(real.stat, this.#surveyedAt);
-    this.#stage.base.set(path, { type, mode, size, offset, stage, real: seen });
+    const stageStamp = copy ? stampOf(copy) : UNKNOWN;
+    if (!keep) return void this.ignored.set(path, ignoredRow(real, stageStamp, stampOf(real.stat)));
+    const item = this.#stage.pack.add(itemOf(type, mode, bytes));
+    item.stageStamp = stageStamp;
+    if (type !== "folder") item.realStamp = trustedStamp(real.stat, this.#surveyedAt);
+    this.base.set(path, item);
     if (!copy) return;
-    if (!this.#unsettled.has(copy.ctime)) {
-      this.#unsettled.set(copy.ctime, { stat: copy, paths: [] });
+    if (!this.#fresh.has(copy.ctime)) {
+      this.#fresh.set(copy.ctime, { stat: copy, paths: [] });
     }
-    this.#unsettled.get(copy.ctime)!.paths.push(path);
+    this.#fresh.get(copy.ctime)!.paths.push(path);
   }
 }

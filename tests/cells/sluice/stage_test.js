@@ -313,7 +313,7 @@ test("a damaged or newer stage says where its files are, and is never taken agai
     ["stage.json", (path) => fs.writeFileSync(path, "{"), "stage.json is damaged"],
     ["stage.json", (path) => fs.rmSync(path), "stage.json is damaged"],
     ["stage.json", (path) => fs.writeFileSync(path, '{"format":1}'), "stage.json is damaged"],
-    ["stage.json", (path) => fs.writeFileSync(path, '{"format":2}'), "a newer Weir stored it"],
+    ["stage.json", (path) => fs.writeFileSync(path, '{"format":3}'), "a newer Weir stored it"],
     ["base.index", (path) => fs.truncateSync(path, 40), "base.index is damaged"],
     ["0.pack", (path) => fs.truncateSync(path, 1), "0.pack is damaged"],
     ["review.json", (path) => fs.writeFileSync(path, "[]"), "review.json is damaged"],

@@ -1,34 +1,43 @@
-/** Plans for changing a tree. These decide, and touch nothing. */
+/** Plans the updates of a tree. Nothing here touches a disk. */
 import { type FileChange, filesWith, type Part, stateWith } from "../review/file_change.ts";
 import type { Pending } from "../review/pending.ts";
 import type { Item } from "../stage/item.ts";
 import { ancestorsOf } from "../stage/paths.ts";
+import type { Stage } from "../stage/stage.ts";
+import type { Tree } from "../stage/tree.ts";
 
-/** One path going from one state to another. It is taken only if the path is in the first, and counts as done if it is in the second. */
-export interface Step {
+export type Verb = "apply" | "undo" | "sync" | "discard";
+
+/** Changes one path. It is made only if the path is as `from`, and counts as done if it is as `to`. */
+export interface Update {
   path: string;
   from?: Item;
   to?: Item;
-  /** Steps of one group are taken together or not at all. */
+  /** The updates of one group are made together or not at all. */
   group: string;
   /** A folder that comes or goes only with what it holds. Finding it otherwise is no conflict. */
   implied?: boolean;
   /** For the removal that is half of a rename, the new path. */
   movesTo?: string;
-  /** The base's state for this path once the step is done. Without it, the base stays. */
+  /** The base's state for this path once the update is done. Without it, the base stays. */
   base?: { item?: Item };
 }
 
-/** The steps that land the chosen changes in the real folder, or drop them from the stage. */
-export function stepsFor(
+/** Returns the tree that a verb writes. */
+export function targetOf(stage: Stage, verb: Verb): Tree {
+  return verb === "sync" || verb === "discard" ? stage.tree : stage.real;
+}
+
+/** Returns the updates that land the chosen changes in the real folder, or drop them from the stage. */
+export function updatesFor(
   { files, folders }: Pending,
   chosen: ReadonlySet<number>,
   verb: "apply" | "discard",
-): Step[] {
+): Update[] {
   const isChosen = ({ number }: Part) => chosen.has(number);
   const touched = filesWith(files, chosen);
   const groupOf = groups(touched, chosen);
-  const steps = touched.flatMap((file): Step[] => {
+  const updates = touched.flatMap((file): Update[] => {
     const [from, to] = verb === "apply"
       ? [stateWith(file, () => false), stateWith(file, isChosen)]
       : [stateWith(file, () => true), stateWith(file, (part) => !isChosen(part))];
@@ -41,29 +50,29 @@ export function stepsFor(
     }];
   });
 
-  const implied = new Map<string, Step>();
-  for (const step of steps) {
-    const above = ancestorsOf(step.path).flatMap((folder) => folders.get(folder) ?? []);
+  const implied = new Map<string, Update>();
+  for (const update of updates) {
+    const above = ancestorsOf(update.path).flatMap((folder) => folders.get(folder) ?? []);
     for (const { path, before, after } of above) {
       const [from, to] = verb === "apply" ? [before, after] : [after, before];
-      if (!!to === !!step.to) {
+      if (!!to === !!update.to) {
         implied.set(path, { path, from, to, group: `${path}/`, implied: true });
       }
     }
   }
-  return [...steps, ...implied.values()].map((step) =>
-    verb === "apply" ? { ...step, base: { item: step.to } } : step
+  return [...updates, ...implied.values()].map((update) =>
+    verb === "apply" ? { ...update, base: { item: update.to } } : update
   );
 }
 
-/** The step that takes this one back. It leaves the base alone. */
-export function reversed({ path, from, to, group, implied }: Step): Step {
+/** Returns the update that reverses this one. It leaves the base alone. */
+export function reversed({ path, from, to, group, implied }: Update): Update {
   return { path, from: to, to: from, group, implied };
 }
 
-/** The paths of these steps that a reader is told of, in order. */
-export function namedPaths(steps: readonly Step[]): string[] {
-  return steps.filter(({ implied }) => !implied).map(({ path }) => path).sort();
+/** Returns the paths to show a reader, in order. */
+export function namedPaths(updates: readonly Update[]): string[] {
+  return updates.filter(({ implied }) => !implied).map(({ path }) => path).sort();
 }
 
 /** Files whose chosen changes need each other share a group. */

@@ -1,0 +1,106 @@
+import { Buffer } from "node:buffer";
+import {
+  createFile,
+  isDraftName,
+  makePrivateFolder,
+  namesIn,
+  readText,
+  replaceWith,
+} from "../../../core/files.ts";
+import type { Runtime } from "../../../core/runtime/mod.ts";
+import { join } from "../../../core/std/path.ts";
+import type { Numbering } from "./numbering.ts";
+
+/** What one reader has been shown. */
+export interface Mark {
+  /** The series that the numbers belong to. */
+  series: string;
+  seen: number[];
+  /** Set once all of them have been applied, and nothing else is pending. */
+  finished?: true;
+}
+
+const FORGOTTEN_MS = 30 * 24 * 60 * 60 * 1000;
+
+/** A reader is a session or, with none, the operator. */
+export function readerName(session: string | undefined): string {
+  return session === undefined ? "operator" : `session ${session}`;
+}
+
+/**
+ * Who has seen which changes: one small file for each reader. The marks outlive the numbering and
+ * the stage, so that a reader's old `1` is not mistaken for a new one.
+ */
+export class ReviewMarks {
+  #runtime: Runtime;
+  #folder: string;
+
+  constructor({ runtime, folder }: { runtime: Runtime; folder: string }) {
+    this.#runtime = runtime;
+    this.#folder = join(folder, "shown");
+  }
+
+  /** Returns a reader's mark. `at` is the time of their last review, by the clock that dates the staged files. */
+  get(reader: string): Mark & { at: number } | undefined {
+    const path = this.#pathOf(reader);
+    const at = this.#runtime.lstat(path)?.mtime;
+    return at === undefined ? undefined : { ...this.#read(path), at };
+  }
+
+  /** Records that a reader was shown these numbers. A review with nothing pending clears their mark. */
+  async add(reader: string, { series }: Numbering, numbers: readonly number[]): Promise<void> {
+    if (series === "") return this.clear(reader);
+    const earlier = this.get(reader);
+    const seen = new Set([...earlier?.series === series ? earlier.seen : [], ...numbers]);
+    await this.set(reader, { series, seen: [...seen] });
+    for (const path of this.#paths()) {
+      const isOld = this.#runtime.lstat(path)!.mtime < Date.now() - FORGOTTEN_MS;
+      if (isOld) this.#runtime.remove(path);
+    }
+  }
+
+  /** `at` is the time of the review, by default now. */
+  async set(reader: string, mark: Mark, at?: number): Promise<void> {
+    makePrivateFolder(this.#runtime, this.#folder);
+    await this.#write(this.#pathOf(reader), mark);
+    if (at !== undefined) this.#runtime.setTime(this.#pathOf(reader), at);
+  }
+
+  clear(reader: string): void {
+    this.#runtime.remove(this.#pathOf(reader));
+  }
+
+  /** Ends a series. Every reader whose changes were all applied may start afresh. */
+  async finish(series: string, applied: ReadonlySet<number>): Promise<void> {
+    for (const path of this.#paths()) {
+      const mark = this.#read(path);
+      if (mark.series === series && mark.seen.every((number) => applied.has(number))) {
+        await this.#write(path, { series, seen: [], finished: true });
+      }
+    }
+  }
+
+  /** A mark is not synced to the disk. One that a power cut has emptied belongs to no series, so it allows nothing. */
+  #read(path: string): Mark {
+    const text = readText(this.#runtime, path) ?? "";
+    try {
+      return JSON.parse(text);
+    } catch {
+      return { series: "unknown", seen: [] };
+    }
+  }
+
+  #write(path: string, mark: Mark): Promise<void> {
+    const write = (draft: string) => createFile(this.#runtime, draft, JSON.stringify(mark));
+    return replaceWith(this.#runtime, path, write);
+  }
+
+  #paths(): string[] {
+    return namesIn(this.#runtime, this.#folder).filter((name) => !isDraftName(name))
+      .map((name) => join(this.#folder, name));
+  }
+
+  #pathOf(reader: string): string {
+    return join(this.#folder, Buffer.from(reader).toString("hex").slice(-200));
+  }
+}
