@@ -31,6 +31,7 @@ export type { Launch, Runner } from "./core/process/runner.ts";
 export type { Answer, Failure, Result } from "./core/result.ts";
 export * from "./core/runtime/mod.ts";
 export type { Schema } from "./core/schema.ts";
+export type { StandardIssue, StandardResult, StandardSchema } from "./core/standard_schema.ts";
 export {
   type Annotations,
   defineTool,

@@ -8,7 +8,7 @@ import { quoted, shorten, suggest } from "./text.ts";
  */
 type Valibot<Input, Output> = v.GenericSchema<Input, Output>;
 
-/** A schema of settings or of a tool's input: a valibot `strictObject`. */
+/** A schema of settings: a valibot `strictObject`. */
 export type Schema<Output = unknown, Input = unknown> = Valibot<Input, Output>;
 
 /** What is wrong with a value. */
@@ -34,7 +34,7 @@ export function check<Output>(
   const parsed = v.safeParse(schema, value);
   if (parsed.success) return { value: parsed.output };
 
-  // A misspelled key is also a missing one, and the spelling is the more useful thing to hear.
+  // A misspelled key is also a missing one, and the misspelling is the more useful one to report.
   const issue = parsed.issues.find(({ expected }) => expected === "never") ?? parsed.issues[0];
   const key = String(issue.path?.[0].key);
   const name = quoted(v.getDotPath(issue) ?? key);

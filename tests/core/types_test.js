@@ -9,6 +9,7 @@ import { onDeno } from "../support/processes.js";
 
 const PROGRAM = `
 import * as v from "valibot";
+import { z } from "zod";
 import { type Cell, createWeir, defineTool, rtkBackends, toolBreak } from "@weir/cells";
 
 const add = defineTool({
@@ -34,8 +35,14 @@ const tally: Cell<typeof add, { "tally:added": { by: number } }, { step: number 
     bus.wrap("exec", "later", (request, next) => next(request)); // wrong
   },
 };
+const pad = defineTool({
+  name: "pad",
+  description: "Pads.",
+  input: z.object({ text: z.string(), width: z.number().default(8) }),
+  run: ({ text, width }) => text.padEnd(width + 1),
+});
 const own = { name: "own", description: "", inputSchema: {}, run: (_: { a: 1 }) => "" } as const;
-const weir = await createWeir({ cells: [tally, toolBreak(), rtkBackends()], tools: [own] });
+const weir = await createWeir({ cells: [tally, toolBreak(), rtkBackends()], tools: [own, pad] });
 weir.bus.on("call:ended", (event) => event.result.text);
 weir.bus.on("tally:added", (event) => event.by.toFixed());
 weir.bus.on("break:marked", (event) => event.id);
@@ -47,6 +54,8 @@ if (!result.isError) result.data.total.toFixed();
 if (!result.isError) result.data.sum; // wrong
 await weir.call("add", { by: "1" }); // wrong
 await weir.call("add", { by: 1, nte: "" }); // wrong
+await weir.call("pad", { text: "" });
+await weir.call("pad", { width: 1 }); // wrong
 await weir.call("own", { a: 1 });
 await weir.call("own", { a: 2 }); // wrong
 await weir.call("job_wait", { id: 1 }); // wrong
@@ -61,8 +70,12 @@ testUnless(!onDeno && "it needs Deno's type checker")(
   () => {
     const root = new URL("../../", import.meta.url);
     // Outside the package, a dependency has no bare name.
-    const { valibot } = JSON.parse(fs.readFileSync(new URL("package.json", root))).dependencies;
-    const program = PROGRAM.replace('"valibot"', `"npm:valibot@${valibot}"`);
+    const manifest = JSON.parse(fs.readFileSync(new URL("package.json", root)));
+    const ranges = { ...manifest.dependencies, ...manifest.devDependencies };
+    const program = PROGRAM.replace(
+      /"(valibot|zod)"/g,
+      (_, name) => `"npm:${name}@${ranges[name]}"`,
+    );
     using folder = tempFolder({ "program.ts": program });
     const config = fileURLToPath(new URL("deno.json", root));
     const { stderr } = spawnSync(
