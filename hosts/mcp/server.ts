@@ -22,28 +22,32 @@ import { Flight } from "./flight.ts";
 import { instructionsFor } from "./guide.ts";
 import { callInTime, catchUp, waitingNote } from "./in_time.ts";
 import { progressFor } from "./progress.ts";
-import type { McpSettings } from "./settings.ts";
+import { ANSWER_SECONDS } from "./settings.ts";
 import { limitMessages, MESSAGE_LIMIT } from "./size_limit.ts";
 
-export interface ServeOptions extends McpSettings {
+/** How `serveMcp` serves. */
+export interface McpOptions {
+  /** How long a call may run before it answers and goes on as a job. The default is 45. */
+  answer_seconds?: number;
   /** Ends the connection. */
-  signal: AbortSignal;
-  /** Takes what must stay off standard output. */
-  log(text: string): void;
+  signal?: AbortSignal;
+  /** Takes messages that must stay off standard output. The default writes to standard error. */
+  log?: (text: string) => void;
 }
 
 /** How many unanswered questions are remembered. A client need never come back with its reply. */
 const MOST_PARKED = 100;
 
 /** Serves a Weir's tools on standard input and output, until the client closes its end. */
-export async function serve(weir: Weir, options: ServeOptions): Promise<void> {
+export async function serveMcp(weir: Weir, options: McpOptions = {}): Promise<void> {
+  const { answer_seconds: answerSeconds = ANSWER_SECONDS, log = console.error } = options;
   let onClose: () => void;
   const closed = new Promise<void>((resolve) => onClose = resolve);
   const input = limitMessages(({ bytes, requestId }) => {
     const [size, limit] = [bytes, MESSAGE_LIMIT].map(formatBytes);
     const message =
       `Cannot take a message of ${size}: the limit is ${limit}. Nothing was done. Send it in smaller parts.`;
-    options.log(message);
+    log(message);
     if (requestId === undefined) return;
     const error = { code: ProtocolErrorCode.InvalidRequest, message };
     transport.send({ jsonrpc: "2.0", id: requestId, error }).catch(() => {});
@@ -55,16 +59,16 @@ export async function serve(weir: Weir, options: ServeOptions): Promise<void> {
       return super.close().finally(onClose);
     }
   }(input, process.stdout, { maxBufferSize: Infinity });
-  const connection = serveStdio(({ era }) => createServer(weir, era, options), {
+  const connection = serveStdio(({ era }) => createServer(weir, era, answerSeconds), {
     transport,
-    onerror: (error) => options.log(shorten(messageOf(error), 300)),
+    onerror: (error) => log(shorten(messageOf(error), 300)),
   });
   await unlessAborted(closed, options.signal);
   await connection.close();
   process.stdin.unpipe(input);
 }
 
-function createServer(weir: Weir, era: "legacy" | "modern", options: ServeOptions): McpServer {
+function createServer(weir: Weir, era: "legacy" | "modern", answerSeconds: number): McpServer {
   const { tools } = weir;
   const mcp = new McpServer({ name: "weir", version: VERSION }, {
     instructions: instructionsFor(tools),
@@ -89,7 +93,7 @@ function createServer(weir: Weir, era: "legacy" | "modern", options: ServeOption
     );
     return new Flight((how) => {
       const approve = !forms ? undefined : era === "modern" ? how.approve : elicit;
-      return callInTime(weir, options.answer_seconds, name, input, { ...how, approve, session });
+      return callInTime(weir, answerSeconds, name, input, { ...how, approve, session });
     });
   }
 
@@ -122,7 +126,7 @@ function createServer(weir: Weir, era: "legacy" | "modern", options: ServeOption
       const approval = inputRequired.elicit(formFor(next));
       return inputRequired({ inputRequests: { approval }, requestState });
     }
-    const seconds = options.answer_seconds - (performance.now() - resumed) / 1000;
+    const seconds = answerSeconds - (performance.now() - resumed) / 1000;
     if (state !== undefined) next = await catchUp(weir, next, seconds, { ...leg, session });
     return reply(next.text + waitingNote(weir, next, lockWait), next.isError);
   });

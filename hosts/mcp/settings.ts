@@ -6,8 +6,10 @@ export interface McpSettings {
   answer_seconds: number;
 }
 
+export const ANSWER_SECONDS = 45;
+
 const schema = v.strictObject({
-  answer_seconds: v.optional(v.pipe(v.number(), v.gtValue(0)), 45),
+  answer_seconds: v.optional(v.pipe(v.number(), v.gtValue(0)), ANSWER_SECONDS),
 });
 
 /** The `mcp` section of a settings file. */

@@ -1,5 +1,5 @@
 import { helpTool } from "../../mcp/guide.ts";
-import { serve } from "../../mcp/server.ts";
+import { serveMcp } from "../../mcp/server.ts";
 import { mcpSettings } from "../../mcp/settings.ts";
 import type { Invocation, Outcome } from "../invocation.ts";
 import { open, USUAL_CELLS } from "../open.ts";
@@ -12,6 +12,6 @@ export async function mcp(invocation: Invocation): Promise<Outcome> {
   if (host.isTerminal("stdin")) {
     screen.remark('This is an MCP server, for an agent to start. See "weir setup --help".');
   }
-  await serve(opened.weir, { ...settings, signal, log: (text) => screen.remark(text) });
+  await serveMcp(opened.weir, { ...settings, signal, log: (text) => screen.remark(text) });
   return { status: interrupts.status };
 }

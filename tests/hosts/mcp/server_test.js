@@ -1,7 +1,8 @@
 import process from "node:process";
+import { fileURLToPath } from "node:url";
 import { MODEL_LIMIT } from "../../../core/text.ts";
 import { assert, assertEquals, assertMatch } from "../../support/assert.js";
-import { cliProject, sleeper } from "../../support/cli.js";
+import { cliProject, sleeper, weirCommand } from "../../support/cli.js";
 import { assertIncludes, failure, until } from "../../support/expect.js";
 import { connect, jobIn, PROTOCOLS } from "../../support/mcp.js";
 import { test } from "../../support/testing.js";
@@ -226,4 +227,16 @@ test("a wrong setting stops the server with nothing on standard output", async (
   const { status, stdout, stderr } = await project.weir(["mcp", "--json"]);
   assertEquals([status, stdout], [2, ""]);
   assertIncludes(stderr, 'Did you mean "answer_seconds"?');
+});
+
+test("a program serves its own tools, and ends when its input does", async () => {
+  await using project = cliProject();
+  const program = fileURLToPath(new URL("./own_server.js", import.meta.url));
+  const argv = [...weirCommand().slice(0, -1), program];
+  await using agent = await connect(project, { argv });
+  assertEquals((await agent.client.listTools()).tools.map(({ name }) => name), ["shout"]);
+  assertEquals(await agent.call("shout", { words: "hi" }), { text: "HI", isError: false });
+  const alone = project.launch(argv);
+  alone.child.stdin.end();
+  assertEquals((await alone.ended).status, 0);
 });
