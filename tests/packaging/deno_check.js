@@ -2,6 +2,7 @@
 import fs from "node:fs";
 import { pathToFileURL } from "node:url";
 import { join } from "../../core/std/path.ts";
+import { copyPackage } from "../../scripts/publish_jsr.ts";
 import { assertEquals } from "../support/assert.js";
 import { tempFolder } from "../support/folder.js";
 import { test } from "../support/testing.js";
@@ -93,4 +94,17 @@ test("the import map of test:std puts @std in the place of all four files, and b
     names(modules.filter(({ error }) => error)),
     ["assert@1", "jsonc@1", "path@1", "testing@1/bdd"].map((name) => `jsr:@std/${name}`),
   );
+});
+
+test("the package for JSR takes paths and JSONC from @std", async () => {
+  await using registry = await startRegistry(PACKAGE);
+  using folder = tempFolder();
+  copyPackage(folder.path);
+  const env = freshEnvironment({ JSR_URL: registry.url });
+  const info = await run(["deno", "info", "--json", "mod.ts"], { cwd: folder.path, env });
+  const { modules } = JSON.parse(info);
+  // The stand-in has no @std, so those two are all that must fail to load.
+  const missing = modules.filter(({ error }) => error).map(({ specifier }) => specifier);
+  assertEquals(missing.sort(), ["jsr:@std/jsonc@1", "jsr:@std/path@1"]);
+  assertEquals(modules.filter(({ specifier }) => specifier === "node:path"), []);
 });
