@@ -6,7 +6,7 @@
  * file's name gives the process's id, and Linux shows which files that process has open.
  */
 import type { Bus } from "./bus.ts";
-import { causeOf, errorCode, stopIfAborted, WeirError } from "./errors.ts";
+import { causeOf, isDiskFull, stopIfAborted, WeirError } from "./errors.ts";
 import { makePrivateFolder, namesIn, readText } from "./files.ts";
 import type { OpenFile, Runtime } from "./runtime/mod.ts";
 import { join } from "./std/path.ts";
@@ -55,8 +55,6 @@ export interface LockOptions {
  */
 const NAME = /^(\d+)-(\d+)-(held|open)-(fd_)?\w+(\.new)?$/;
 const SILENT_WAIT_MS = 1000;
-
-const isDiskFull = (error: unknown) => ["ENOSPC", "EDQUOT"].includes(errorCode(error) ?? "");
 
 /** Makes a claim in a folder, and creates the folder if it is missing. */
 export function claim(runtime: Runtime, folder: string, data: unknown = null): Claim {

@@ -7,15 +7,14 @@ export interface FileCalls {
   stat(path: string): Stat;
   /** Opens a file, lets `use` read it, and closes it. */
   reading(path: string, use: (read: (into: Uint8Array) => number) => void): void;
-  /** Makes a file with just this content, mode and mtime. */
+  /** Creates a file with exactly this content, mode and mtime. */
   create(job: CopyJob, bytes: Uint8Array): Stat;
   /** Has the system copy a file, which may then share its blocks. */
   clone(job: CopyJob): Stat;
 }
 
 /**
- * Copies a batch. A thread gets this function as source text, which needs no permission and works
- * wherever Weir was loaded from, so it may use nothing outside itself.
+ * Copies a batch of files. Threads get this function as source text: see `handlerSource`.
  *
  * Small files go through one buffer. That takes half the path lookups of the runtimes' own copy, and
  * leaves no garbage.
@@ -50,7 +49,7 @@ export function copyBatch(calls: FileCalls, jobs: CopyJob[]): CopyBatch {
   return { results, kept: buffer.subarray(0, kept) };
 }
 
-/** The stamp of each path below `root`, or 0 where it cannot be had. Also sent as source text. */
+/** The stamp of each path below `root`, or 0 if it cannot be read. Also sent as source text. */
 function stampBatch(
   calls: FileCalls,
   stamp: typeof stampOf,
@@ -66,7 +65,14 @@ function stampBatch(
   });
 }
 
-/** The source of a thread's message handler, given the expressions for its calls and for its way to answer. */
+/**
+ * Returns the source of a thread's message handler. `calls` and `post` are expressions: its file
+ * calls, and the function that sends its answer.
+ *
+ * Threads are built from the text of functions, because that needs no permission and works wherever
+ * Weir was loaded from. Such a function may use nothing outside itself. Nor may it assign a function
+ * to a variable or a property, since `esbuild --keep-names` wraps those in a helper. Methods are safe.
+ */
 export function handlerSource(calls: string, post: string): string {
   return `((calls) => ({ jobs, root, paths }) => {
     const answer = jobs ? (${copyBatch})(calls, jobs) : (${stampBatch})(calls, ${stampOf}, root, paths);
@@ -74,7 +80,7 @@ export function handlerSource(calls: string, post: string): string {
   })(${calls})`;
 }
 
-/** Turns a worker's messages into answers, in the order asked. */
+/** Pairs a worker's messages with the requests, which it answers in order. */
 export function threadChannel(
   post: (message: object) => void,
   close: () => void,
@@ -87,7 +93,7 @@ export function threadChannel(
     });
   return {
     copyFiles: (jobs) => ask({ jobs }),
-    // One long string crosses to a thread much sooner than many short ones.
+    // One long string is sent to a thread much faster than many short ones.
     stamps: (root, paths) => ask({ root, paths: paths.join("\0") }),
     answer: (value) => waiting.shift()?.resolve(value as never),
     fail: (error) => waiting.splice(0).forEach(({ reject }) => reject(error)),

@@ -18,19 +18,31 @@ declare const process: typeof import("node:process");
 
 const os = Deno.build.os === "windows" || Deno.build.os === "darwin" ? Deno.build.os : "linux";
 
-/** Also sent to threads as source text. */
+/** Threads get this function as source text. `handlerSource` says what it may not contain. */
 function fileCalls(): FileCalls {
-  const statOf = (info: Deno.FileInfo): Stat => ({
-    type: info.isFile ? "file" : info.isSymlink ? "link" : info.isDirectory ? "folder" : "special",
-    mode: (info.mode ?? 0) & 0o7777,
-    size: info.size,
-    mtime: info.mtime?.getTime() ?? 0,
-    ctime: Math.floor((info.ctime?.getTime() ?? 0) / 1000),
-    ino: info.ino ?? 0,
-    links: info.nlink ?? 1,
-  });
+  const convert = {
+    stat(info: Deno.FileInfo): Stat {
+      return {
+        type: info.isFile
+          ? "file"
+          : info.isSymlink
+          ? "link"
+          : info.isDirectory
+          ? "folder"
+          : "special",
+        mode: (info.mode ?? 0) & 0o7777,
+        size: info.size,
+        mtime: info.mtime?.getTime() ?? 0,
+        ctime: Math.floor((info.ctime?.getTime() ?? 0) / 1000),
+        ino: info.ino ?? 0,
+        links: info.nlink ?? 1,
+      };
+    },
+  };
   return {
-    stat: (path) => statOf(Deno.lstatSync(path)),
+    stat(path) {
+      return convert.stat(Deno.lstatSync(path));
+    },
     reading(path, use) {
       const file = Deno.openSync(path);
       try {
@@ -45,11 +57,11 @@ function fileCalls(): FileCalls {
         for (let sent = 0; sent < bytes.length;) sent += file.writeSync(bytes.subarray(sent));
         const time = new Date(mtime);
         file.utimeSync(time, time);
-        const stat = statOf(file.statSync());
+        const stat = convert.stat(file.statSync());
         const kept = Deno.build.os === "windows" ? 0o200 : 0o7777;
         if ((stat.mode & kept) === (mode & kept)) return stat;
         Deno.chmodSync(to, mode);
-        return statOf(file.statSync());
+        return convert.stat(file.statSync());
       } finally {
         file.close();
       }
@@ -61,7 +73,7 @@ function fileCalls(): FileCalls {
       if (isReadOnly) Deno.chmodSync(to, mode | 0o200);
       Deno.utimeSync(to, new Date(mtime), new Date(mtime));
       if (isReadOnly) Deno.chmodSync(to, mode);
-      return statOf(Deno.lstatSync(to));
+      return convert.stat(Deno.lstatSync(to));
     },
   };
 }
@@ -94,7 +106,7 @@ function open(path: string, how: "read" | "create" | "append", mode = 0o600): Op
   };
 }
 
-/** `Deno.Command` can remove a variable only by starting from none, which needs leave to read them all. */
+/** `Deno.Command` can remove a variable only by starting from none, which needs permission to read them all. */
 export function environmentWith(given: Environment = {}): Deno.CommandOptions {
   const changes = Object.entries(given);
   const clearEnv = changes.some(([name, value]) => value === undefined && Deno.env.has(name));
@@ -190,7 +202,7 @@ export const runtime: Runtime = {
   },
   watch(path, onChange) {
     const watcher = Deno.watchFs(path, { recursive: false });
-    // A watcher that fails hears no more, which must not end the embedding program.
+    // A watcher that fails just stops reporting. That must not crash the embedding program.
     (async () => {
       for await (const { kind } of watcher) if (kind !== "access") onChange();
     })().catch(() => {});

@@ -22,27 +22,35 @@ const startedAt = performance.timeOrigin + performance.now() - process.uptime() 
 const BOOT_SLACK_MS = 60_000;
 const fsync = promisify(fs.fsync);
 
-/** Also sent to threads as source text. */
+/** Threads get this function as source text. `handlerSource` says what it may not contain. */
 function fileCalls(files: typeof fs): FileCalls {
-  const statOf = (info: fs.Stats): Stat => ({
-    type: info.isFile()
-      ? "file"
-      : info.isSymbolicLink()
-      ? "link"
-      : info.isDirectory()
-      ? "folder"
-      : "special",
-    mode: info.mode & 0o7777,
-    size: info.size,
-    mtime: Math.floor(info.mtimeMs),
-    ctime: Math.floor(info.ctimeMs / 1000),
-    ino: info.ino,
-    links: info.nlink,
-  });
-  // Node takes seconds as a float, which can fall just short of the millisecond that was meant.
-  const seconds = (mtime: number) => String((mtime + 0.01) / 1000);
+  const convert = {
+    stat(info: fs.Stats): Stat {
+      return {
+        type: info.isFile()
+          ? "file"
+          : info.isSymbolicLink()
+          ? "link"
+          : info.isDirectory()
+          ? "folder"
+          : "special",
+        mode: info.mode & 0o7777,
+        size: info.size,
+        mtime: Math.floor(info.mtimeMs),
+        ctime: Math.floor(info.ctimeMs / 1000),
+        ino: info.ino,
+        links: info.nlink,
+      };
+    },
+    // Node takes seconds as a float, which can fall just short of the millisecond that was meant.
+    seconds(mtime: number): string {
+      return String((mtime + 0.01) / 1000);
+    },
+  };
   return {
-    stat: (path) => statOf(files.lstatSync(path)),
+    stat(path) {
+      return convert.stat(files.lstatSync(path));
+    },
     reading(path, use) {
       const fd = files.openSync(path, "r");
       try {
@@ -55,9 +63,9 @@ function fileCalls(files: typeof fs): FileCalls {
       const fd = files.openSync(to, "wx", mode | 0o200);
       try {
         files.writeFileSync(fd, bytes);
-        files.futimesSync(fd, seconds(mtime), seconds(mtime));
+        files.futimesSync(fd, convert.seconds(mtime), convert.seconds(mtime));
         files.fchmodSync(fd, mode);
-        return statOf(files.fstatSync(fd));
+        return convert.stat(files.fstatSync(fd));
       } finally {
         files.closeSync(fd);
       }
@@ -67,9 +75,9 @@ function fileCalls(files: typeof fs): FileCalls {
       // Windows sets no time on a read-only file.
       const isReadOnly = !(mode & 0o200);
       if (isReadOnly) files.chmodSync(to, mode | 0o200);
-      files.utimesSync(to, seconds(mtime), seconds(mtime));
+      files.utimesSync(to, convert.seconds(mtime), convert.seconds(mtime));
       if (isReadOnly) files.chmodSync(to, mode);
-      return statOf(files.lstatSync(to));
+      return convert.stat(files.lstatSync(to));
     },
   };
 }
@@ -226,7 +234,7 @@ export const runtime: Runtime = {
     return channel;
   },
   watch(path, onChange) {
-    // A watcher that fails hears no more, which must not end the embedding program.
+    // A watcher that fails just stops reporting. That must not crash the embedding program.
     const watcher = fs.watch(path, onChange).on("error", () => {});
     return () => watcher.close();
   },

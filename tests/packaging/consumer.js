@@ -49,7 +49,7 @@ export async function assertServes(variables, weir) {
 
 /** A TypeScript program that does the main job through the library at `specifier`. */
 export function libraryProgram(specifier) {
-  return `import { createWeir, loadRuntime, type Runtime, sluice } from "${specifier}";
+  return `import { createWeir, loadConfig, loadRuntime, type Runtime, sluice } from "${specifier}";
 
 const real = await loadRuntime();
 let threaded = 0;
@@ -68,7 +68,8 @@ const runtime: Runtime = {
     };
   },
 };
-await using weir = await createWeir({ cells: [sluice({ workspace: "." })], runtime });
+const config = await loadConfig({ file: "../settings.jsonc" });
+await using weir = await createWeir({ cells: [sluice({ workspace: "." })], config, runtime });
 await weir.call("sluice_run", { command: ${JSON.stringify(THREE_EDITS)} });
 const review = await weir.call("sluice_diff", {});
 if (review.isError) throw new Error(review.text);
@@ -83,6 +84,7 @@ export async function assertLibraryJob(variables, argv) {
   using project = userProject(variables);
   const files = Array.from({ length: 3200 }, (_, n) => [`src/${n % 40}/${n}.txt`, `${n}\n`]);
   writeFiles(project.cwd, Object.fromEntries(files));
+  writeFiles(project.path, { "settings.jsonc": '{ "sluice": {} } // a comment' });
   const report = JSON.parse(await run(argv, project));
   assertEquals(report, { kinds: ["hunk", "hunk", "hunk"], threaded: true });
   assertEquals(project.edited(), ["line fifteen"]);

@@ -2,12 +2,18 @@
 import fs from "node:fs";
 import { pathToFileURL } from "node:url";
 import { join } from "../../core/std/path.ts";
-import { assertEquals } from "../support/assert.js";
+import { assert, assertEquals } from "../support/assert.js";
 import { weirCommand } from "../support/cli.js";
 import { tempFolder, writeFiles } from "../support/folder.js";
 import { commitAll, git } from "../support/project.js";
 import { test } from "../support/testing.js";
-import { assertLibraryJob, assertMainJob, assertServes, libraryProgram } from "./consumer.js";
+import {
+  assertLibraryJob,
+  assertMainJob,
+  assertServes,
+  libraryProgram,
+  userProject,
+} from "./consumer.js";
 import { attempt, freshEnvironment, manifest, ROOT, run } from "./programs.js";
 
 const { name, exports, devDependencies } = manifest("package.json");
@@ -43,12 +49,36 @@ weir.bus.on("sluice:aplied", () => {});
 diffLines("a", "b");
 `;
 
+/** A worker's source is made from functions' text, which these flags change. */
+async function assertBundles(cwd, program) {
+  const esbuild = [join(cwd, "node_modules/.bin/esbuild"), program, "--bundle", "--format=esm"];
+  esbuild.push("--platform=node", "--target=node20", "--keep-names", "--minify");
+  using alone = tempFolder({ "bundle.mjs": await run(esbuild, { cwd, env }) });
+  const bundle = join(alone.path, "bundle.mjs");
+  await assertLibraryJob({}, ["node", bundle]);
+  await assertLibraryJob({}, ["deno", "run", "--no-config", "-A", bundle]);
+}
+
+/** Each example must work when it is pasted into a file of a new project. */
+async function assertExamplesRun(cwd) {
+  const page = fs.readFileSync(join(ROOT, "docs/embedding.md"), "utf8");
+  const examples = Array.from(page.matchAll(/^```js\b.*\n([^]*?)^```/gm), ([, code]) => code);
+  assert(examples.length > 0);
+  for (const example of examples) {
+    writeFiles(cwd, { "example.mjs": example });
+    using project = userProject({});
+    await run(["node", join(cwd, "example.mjs")], project);
+  }
+}
+
 for (const [source, specifierOf] of Object.entries(SOURCES)) {
   test(`from ${source}, Node gets the command, the server and the typed library`, async () => {
     using clone = freshClone();
     using user = tempFolder({ "package.json": '{ "type": "module" }' });
     const cwd = user.path;
-    const tools = ["typescript", "@types/node"].map((tool) => `${tool}@${devDependencies[tool]}`);
+    const tools = ["typescript", "@types/node", "esbuild", "zod"].map((tool) =>
+      `${tool}@${devDependencies[tool]}`
+    );
     await npm(cwd, "install", await specifierOf(clone.path), ...tools);
 
     const weir = [join(cwd, "node_modules/.bin/weir")];
@@ -59,11 +89,18 @@ for (const [source, specifierOf] of Object.entries(SOURCES)) {
     await assertMainJob({}, weirCommand(), weir);
 
     const imports = Object.keys(exports).map((path) => `import "${name}${path.slice(1)}";\n`);
-    writeFiles(cwd, { "right.ts": imports.join("") + libraryProgram(name), "wrong.ts": WRONG });
+    const program = libraryProgram(name);
+    writeFiles(cwd, {
+      "program.ts": program,
+      "right.ts": imports.join("") + program,
+      "wrong.ts": WRONG,
+    });
     const tsc = [join(cwd, "node_modules/.bin/tsc"), "--strict", "--types", "node"];
     tsc.push("--module", "nodenext", "--target", "es2022");
     await run([...tsc, "right.ts"], { cwd, env });
     await assertLibraryJob({}, ["node", join(cwd, "right.js")]);
+    await assertBundles(cwd, "program.ts");
+    await assertExamplesRun(cwd);
     const { stdout } = await attempt([...tsc, "wrong.ts"], { cwd, env });
     assertEquals(stdout.match(/^\S+\(\d+/gm), ["wrong.ts(4", "wrong.ts(5", "wrong.ts(6"], stdout);
   });
