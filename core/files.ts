@@ -111,10 +111,18 @@ export async function replaceDurably(
 }
 
 /** Renames. On Windows it tries again while another program has the target open. */
-export async function renameOver(runtime: Runtime, from: string, to: string): Promise<void> {
+export function renameOver(runtime: Runtime, from: string, to: string): Promise<void> {
+  return retryWhileOpen(runtime, () => runtime.replace(from, to));
+}
+
+/** Windows refuses to rename or remove what another program has open. This tries for about a second. */
+export async function retryWhileOpen(
+  runtime: Runtime,
+  change: () => void | Promise<void>,
+): Promise<void> {
   for (let pause = 10;; pause *= 2) {
     try {
-      return await runtime.replace(from, to);
+      return await change();
     } catch (error) {
       if (pause > 1000 || !renameMayClear(runtime.os, errorCode(error))) throw error;
       await sleep(pause);

@@ -47,6 +47,20 @@ export function forWindows(runtime: Runtime): Runtime {
     }
   }
 
+  /** Windows replaces neither a read-only file nor a link to a folder, so those give way first. */
+  async function replace(from: string, to: string): Promise<void> {
+    try {
+      await runtime.replace(exactPath(from), exactPath(to));
+    } catch (error) {
+      const old = errorCode(error) === "EPERM" ? lstat(to) : undefined;
+      const isReadOnly = old?.type === "file" && !(old.mode & 0o200);
+      if (old?.type === "link") runtime.remove(exactPath(to));
+      else if (isReadOnly) runtime.chmod(exactPath(to), old.mode | 0o200);
+      else throw error;
+      await runtime.replace(exactPath(from), exactPath(to));
+    }
+  }
+
   return {
     ...runtime,
     lstat,
@@ -62,7 +76,7 @@ export function forWindows(runtime: Runtime): Runtime {
     chmod: (path, mode) => runtime.chmod(exactPath(path), mode),
     setTime: (path, mtime) => whileWritable(path, () => runtime.setTime(exactPath(path), mtime)),
     rename: (from, to) => runtime.rename(exactPath(from), exactPath(to)),
-    replace: (from, to) => runtime.replace(exactPath(from), exactPath(to)),
+    replace,
     remove,
     copyFiles: (jobs) => runtime.copyFiles(exactJobs(jobs)),
     thread() {

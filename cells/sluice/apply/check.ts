@@ -77,10 +77,20 @@ function judge(update: Update, judging: Judging): Verdict {
         "Stop the program that uses it, then open and close it once, so that they are merged";
       return { path, code: "open-database", reason };
     }
-    return verdict === "open" ? verdict : { path, code: "changed", reason: verdict.reason };
+    if (verdict !== "open") return { path, code: "changed", reason: verdict.reason };
+    if (!isLockedByAttribute(judging.tree, path)) return verdict;
+    const reason = 'it is read-only in the real folder. Clear that with "attrib -r", and try again';
+    return { path, code: "unwritable", reason };
   } catch (error) {
     return unreadable(path, error);
   }
+}
+
+/** On Windows, read-only is how a person or their version control says that a file must stay as it is. */
+function isLockedByAttribute(tree: Tree, path: string): boolean {
+  if (tree.runtime.os !== "windows" || tree.isStaged) return false;
+  const item = tree.item(path);
+  return item?.type === "file" && !(item.stat.mode & 0o200);
 }
 
 /** In the stage, a database and its log may be replaced together. The person's own program may have the real one open. */

@@ -1,6 +1,7 @@
 /** What a reader should know before approving a change. Each warning is one entry of `CHECKS`. */
 import { Buffer } from "node:buffer";
 import { lineStarts } from "../../../core/diff/mod.ts";
+import { reservedOnWindows } from "../../../core/platform.ts";
 import { listFirst } from "../../../core/text.ts";
 import { checkUpdates } from "../apply/check.ts";
 import { updatesFor } from "../apply/updates.ts";
@@ -41,7 +42,24 @@ const CHECKS: Check[] = [
     text: "An agent reads these settings when it starts. They can run commands outside any stage.",
     find: (file) => pathsOf(file).some((path) => HOST_SETTINGS.test(path)) ? [file.parts[0]] : [],
   },
+  {
+    text:
+      "Windows reserves this name for a device, so most programs there cannot open or delete it. " +
+      'To drop output in bash, write "2>/dev/null", not "2>nul".',
+    find: (file) => withReservedName(file, "device"),
+  },
+  {
+    text:
+      "Windows drops a dot or space at the end of a name, so most programs there cannot open or delete it.",
+    find: (file) => withReservedName(file, "ending"),
+  },
 ];
+
+/** Only a new path is warned of, because the project has lived with its old ones. */
+function withReservedName({ path, from, before, parts }: FileChange, why: string): Part[] {
+  const isNew = !before || from !== undefined;
+  return isNew && path.split("/").some((name) => reservedOnWindows(name) === why) ? [parts[0]] : [];
+}
 
 export function partsWithStagePath({ after, parts }: FileChange, { folder }: Stage): Part[] {
   const holdsPath = ({ buffer, byteOffset, length }: Uint8Array) =>

@@ -38,19 +38,23 @@ export interface Outer {
   prefix: string;
 }
 
-export function matcherOf(patterns: readonly string[]): Matcher {
+export function matcherOf(patterns: readonly string[], ignorecase = false): Matcher {
   if (patterns.length === 0) return () => false;
-  let rules = compile(patterns);
+  const compile = () => ignore({ ignorecase, allowRelativePaths: true }).add(patterns);
+  let rules = compile();
   let asked = 0;
   return (path, isFolder) => {
     // The library remembers every answer, which adds up in a large tree.
-    if (++asked % 20_000 === 0) rules = compile(patterns);
+    if (++asked % 20_000 === 0) rules = compile();
     return rules.ignores(isFolder ? `${path}/` : path);
   };
 }
 
-function compile(patterns: readonly string[]) {
-  return ignore({ ignorecase: false, allowRelativePaths: true }).add(patterns);
+/** Git notes in a new repository that its disk ignores case, and then matches its rules that way. */
+function ignoresCase(runtime: Runtime, top: string): boolean {
+  const git = locateGit(runtime, top);
+  const config = git ? readGitText(runtime, join(git.common, "config")) : "";
+  return /^\s*ignorecase\s*=\s*true\b/im.test(config);
 }
 
 /** The rules of a repository above the workspace, from its top down to the workspace's parent. */
@@ -109,6 +113,7 @@ function gitRules(
 ): Matcher {
   const { runtime } = tree;
   const scopes = new Map<string, Scope>();
+  const anyCase = ignoresCase(runtime, outer?.root ?? workspace);
 
   function inherited(folder: string): Omit<Scope, "matches"> & Partial<Scope> {
     if (folder !== "" && !runtime.lstat(tree.full(`${folder}/.git`))) {
@@ -132,7 +137,11 @@ function gitRules(
     const { patterns, matches, locate } = inherited(folder);
     const added = patternsIn(runtime, tree.full(childOf(folder, ".gitignore")), locate(folder));
     const all = added.length === 0 ? patterns : [...patterns, ...added];
-    scope = { patterns: all, locate, matches: added.length === 0 && matches || matcherOf(all) };
+    scope = {
+      patterns: all,
+      locate,
+      matches: added.length === 0 && matches || matcherOf(all, anyCase),
+    };
     scopes.set(folder, scope);
     return scope;
   }

@@ -149,7 +149,7 @@ async function copyAgain(stage: Stage, index: Map<string, Row>, real: DiskItem):
         runtime,
         draft,
         relocated(stage, real) ?? runtime.read(stage.real.full(path)),
-        mode,
+        real.stat.mode,
       );
     } else {
       runtime.makeFolder(draft, { mode: mode | 0o700 });

@@ -16,11 +16,29 @@ export function stagedTarget(
   if (!isAbsolute(target) && !climbsOut(path, target)) return target;
   const folder = join(workspace, parentOf(path));
   const named = resolve(folder, target);
-  const inside = below(runtime.os, workspace, named) ??
-    below(runtime.os, workspace, endOf(runtime, named));
+  const inside = pathInside(runtime, workspace, named);
   if (inside !== undefined) return relative(folder, join(workspace, inside)) || ".";
   // A relative link to a folder above the workspace stays relative, so that it leads above the stage.
   return isAbsolute(target) || below(runtime.os, named, workspace) !== undefined ? target : named;
+}
+
+/**
+ * On Windows an absolute link stays absolute, because only that can be a junction, and only a junction
+ * can be made without privilege. Returns its target in the stage, or undefined for any other link.
+ */
+export function junctionTarget(
+  runtime: Runtime,
+  workspace: string,
+  tree: string,
+  target: string,
+): string | undefined {
+  if (runtime.os !== "windows" || !isAbsolute(target)) return undefined;
+  const inside = pathInside(runtime, workspace, resolve(target));
+  return inside === undefined ? target : join(tree, inside);
+}
+
+function pathInside(runtime: Runtime, workspace: string, path: string): string | undefined {
+  return below(runtime.os, workspace, path) ?? below(runtime.os, workspace, endOf(runtime, path));
 }
 
 /** Returns the target that a link made in the stage must have in the real folder. */

@@ -9,6 +9,7 @@ export type ProblemCode =
   | "no-room"
   | "bad-name"
   | "tied-build"
+  | "needs-privilege"
   | "repository"
   | "unreadable"
   | "being-written"

@@ -67,11 +67,16 @@ function largestOf(items: readonly DiskItem[]): string {
 
 /** Returns the real folder's differences that a sync can take, and the paths that it cannot. */
 export function driftOf(
-  { runtime, base, real }: Stage,
+  { runtime, base, coverage, real }: Stage,
   capture: Capture,
 ): { drift: Difference[]; skipped: Problem[] } {
   const skipped = [...capture.skipped];
   const drift = compare(base, capture.snapshot).filter(({ path, after }) => {
+    const leftOut = after?.type === "link" ? coverage.whyLeftOut(path) : undefined;
+    if (leftOut?.code === "needs-privilege") {
+      skipped.push(leftOut);
+      return false;
+    }
     try {
       if (after?.type === "file") runtime.open(real.full(path), "read").close();
       return true;

@@ -8,7 +8,7 @@ import type { Coverage } from "./coverage.ts";
 import { ignoreRules, type Matcher } from "./ignore_rules.ts";
 import type { IgnoredIndex } from "./ignored_index.ts";
 import { decodeIndex, encodeIndex } from "./index_file.ts";
-import { realTarget, stagedTarget } from "./links.ts";
+import { junctionTarget, realTarget, stagedTarget } from "./links.ts";
 import type { Pack } from "./pack.ts";
 import { readStored, type StageRecord, treeOf } from "./record.ts";
 import type { Snapshot } from "./snapshot.ts";
@@ -44,11 +44,13 @@ export class Stage implements Disposable {
     this.#file = file;
     const { workspace } = record;
     const root = treeOf(folder, record);
-    const write = (path: string, target: string) => stagedTarget(runtime, workspace, path, target);
+    const asLink = (path: string, target: string) => stagedTarget(runtime, workspace, path, target);
+    const write = (path: string, target: string) =>
+      junctionTarget(runtime, workspace, root, target) ?? asLink(path, target);
     const read = (path: string, target: string) => {
       const item = this.base.get(path);
       const original = item?.type === "link" && decode(item.read());
-      return original && write(path, original) === target
+      return original && [write, asLink].some((form) => form(path, original) === target)
         ? original
         : realTarget(runtime, workspace, root, target);
     };

@@ -1,6 +1,7 @@
+import { isDiskFull, lacksPermission } from "../../../core/errors.ts";
 import { createFile } from "../../../core/files.ts";
 import { below } from "../../../core/platform.ts";
-import type { CopyBatch, Stat } from "../../../core/runtime/mod.ts";
+import type { CopyBatch, NewLink, Stat } from "../../../core/runtime/mod.ts";
 import { decode } from "../../../core/text.ts";
 import type { VerbOptions } from "../verbs.ts";
 import { copyAll, copyError } from "./copy.ts";
@@ -52,7 +53,7 @@ export class TreeCopy {
     this.#addLinks(keep, items.filter(({ type }) => type === "link"));
     await copyAll(runtime, {
       files: items.splice(0).filter(({ type }) => type === "file"),
-      job: ({ path, mode, stat: { size, mtime } }) => {
+      job: ({ path, stat: { mode, size, mtime } }) => {
         this.#makeFolder(parentOf(path));
         return { from: real.full(path), to: tree.full(path), size, mode, mtime, keep };
       },
@@ -81,13 +82,29 @@ export class TreeCopy {
         target: tree.links.write(link.path, decode(link.read())),
       };
     });
-    runtime.makeLinks(made, { from: real.root, to: tree.root });
-    for (const link of links) {
+    const copying = { from: real.root, to: tree.root };
+    if (runtime.os !== "windows") runtime.makeLinks(made, copying);
+    for (const [index, link] of links.entries()) {
+      if (runtime.os === "windows" && !this.#tryLink(link.path, made[index], copying)) continue;
       const at = tree.full(link.path);
       const end = climbsOut(link.path, decode(link.read())) && runtime.realPath(at);
       const isOutside = end && below(runtime.os, folder, end) === undefined;
       if (isOutside && runtime.lstat(end)?.type === "folder") this.linksOut.push(link.path);
       this.#enter(keep, link, link.read(), runtime.lstat(at));
+    }
+  }
+
+  /** Windows may refuse any link but a junction. That one is left out, and the copy goes on. */
+  #tryLink(path: string, link: NewLink, copying: { from: string; to: string }): boolean {
+    try {
+      this.#stage.runtime.makeLinks([link], copying);
+      return true;
+    } catch (error) {
+      if (lacksPermission(error) || isDiskFull(error)) throw error;
+      const reason =
+        "Windows refused to make this link. Turn on Developer Mode, and take a new stage";
+      this.leftOut.push({ path, code: "needs-privilege", reason });
+      return false;
     }
   }
 
@@ -119,7 +136,7 @@ export class TreeCopy {
       const moved = keep ? undefined : relocated(this.#stage, file);
       if (moved) {
         runtime.remove(tree.full(file.path));
-        createFile(runtime, tree.full(file.path), moved, file.mode);
+        createFile(runtime, tree.full(file.path), moved, file.stat.mode);
         result = runtime.lstat(tree.full(file.path))!;
       }
       // A file may have grown since the survey, so its size is that of the copy.
