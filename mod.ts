@@ -4,7 +4,7 @@
  *
  * @module
  */
-export type { ApprovalRequest, Approvals, Approver } from "./core/approvals.ts";
+export type { Approval, ApprovalRequest, Approvals, Approver, Question } from "./core/approvals.ts";
 export type { Bus, CallEvent, CoreEvents, Next, Phase, Points, Wrapper } from "./core/bus.ts";
 export type { CallOptions } from "./core/calls.ts";
 export type {

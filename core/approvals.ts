@@ -4,7 +4,7 @@ import { count, quoted, randomName } from "./text.ts";
 import type { ToolCall } from "./tool.ts";
 import { within } from "./wait.ts";
 
-/** Something that a model wants and only a person may grant. It is granted once. */
+/** Something that a model wants and only a person may grant. */
 export interface ApprovalRequest {
   /** For `/approve ID`. */
   readonly id: string;
@@ -18,26 +18,40 @@ export interface ApprovalRequest {
   readonly detail: string;
   /** The parts that can be granted separately. For an apply or a discard, each is a `ShownChange`. */
   readonly parts?: readonly { readonly id: string }[];
+  /** What the answer `"like"` also grants for the rest of the session, such as `git push (publish)`. */
+  readonly like?: readonly string[];
   /** When no answer becomes a no, in milliseconds since the epoch. */
   readonly expiresAt: number;
 }
 
+/** No, yes for this once, or yes and also to the request's `like` for the rest of the session. */
+export type Approval = boolean | "like";
+
+/** What is asked of the person. */
+export interface Question extends Pick<ApprovalRequest, "title" | "detail" | "parts" | "like"> {
+  /** How long to wait before no answer becomes a no. */
+  seconds: number;
+}
+
 /**
- * Puts a request to the person. Only `true` grants it. `undefined` means that the person cannot be
- * asked this way, and leaves the request to `/approve`. The signal is aborted once no answer is wanted.
+ * Puts a request to the person. Only `true` and `"like"` grant it. `undefined` means that the person
+ * cannot be asked this way, and leaves the request to `/approve`. The signal is aborted once no answer
+ * is wanted.
  */
 export type Approver = (
   request: ApprovalRequest,
   options: { signal: AbortSignal },
-) => boolean | undefined | Promise<boolean | undefined>;
+) => Approval | undefined | Promise<Approval | undefined>;
 
 /** The requests that wait for a person. */
 export class Approvals {
   #approver?: Approver;
   #waiting = new Map<
     string,
-    { request: ApprovalRequest; answer(granted: boolean | readonly string[]): void }
+    { request: ApprovalRequest; answer(granted: Approval | readonly string[]): void }
   >();
+  /** For each session, the likes that the person has granted. */
+  #likes = new Map<string, Set<string>>();
 
   /** Takes the approver for calls that bring none. */
   constructor(approver?: Approver) {
@@ -47,7 +61,7 @@ export class Approvals {
   /** Resolves when the person says yes. Throws a `refused` error on a no, or on no answer in time. */
   async require(
     call: ToolCall,
-    question: { title: string; detail: string; seconds: number },
+    question: Omit<Question, "parts">,
   ): Promise<void> {
     await this.requireSome(call, { ...question, parts: undefined });
   }
@@ -55,9 +69,10 @@ export class Approvals {
   /** Like `require`, but the person may grant only some `parts`. It then resolves to their ids. */
   async requireSome(
     call: ToolCall,
-    question: { title: string; detail: string; seconds: number; parts?: ApprovalRequest["parts"] },
+    question: Question,
   ): Promise<readonly string[] | undefined> {
-    const { title, detail, seconds, parts } = question;
+    const { title, detail, seconds, parts, like } = question;
+    if (like?.length && like.every((kind) => this.#likes.get(call.session)?.has(kind))) return;
     const id = randomName(6);
     const request = {
       id,
@@ -66,15 +81,16 @@ export class Approvals {
       title,
       detail,
       ...parts && { parts },
+      ...like && { like },
       expiresAt: Date.now() + seconds * 1000,
     };
     const over = new AbortController();
     let refusal = "The operator said no";
-    const answered = new Promise<boolean | readonly string[]>((answer) => {
+    const answered = new Promise<Approval | readonly string[]>((answer) => {
       this.#waiting.set(id, { request, answer });
       const ask = async () => {
         const granted = await (call.approve ?? this.#approver)?.(request, { signal: over.signal });
-        if (granted !== undefined) return answer(granted === true);
+        if (granted !== undefined) return answer(granted === "like" ? granted : granted === true);
         call.progress({
           message: `Waiting for the operator, who answers with: weir approve ${id}`,
         });
@@ -88,7 +104,10 @@ export class Approvals {
     this.#waiting.delete(id);
     over.abort();
     stopIfAborted(call.signal);
-    if (granted) return granted === true ? undefined : granted;
+    if (granted === "like" && like) {
+      this.#likes.set(call.session, new Set([...this.#likes.get(call.session) ?? [], ...like]));
+    }
+    if (granted) return typeof granted === "object" ? granted : undefined;
     const reason = granted === false
       ? refusal
       : `The operator did not answer in ${count(seconds, "second")}`;
@@ -100,13 +119,20 @@ export class Approvals {
     return Array.from(this.#waiting.values(), ({ request }) => request);
   }
 
-  /** Answers one: yes, no, or the ids of the parts to grant. Throws a `refused` error when it is no longer waiting. */
-  answer(id: string, granted: boolean | readonly string[]): ApprovalRequest {
+  /** Answers one, as a whole or with the ids of the parts to grant. Throws a `refused` error when it is no longer waiting. */
+  answer(id: string, granted: Approval | readonly string[]): ApprovalRequest {
     const waiting = this.#waiting.get(id);
     if (!waiting) {
       throw new WeirError("refused", `No request ${quoted(id)} is waiting. It may have expired.`);
     }
     if (typeof granted === "object") checkParts(waiting.request, granted);
+    if (granted === "like" && !waiting.request.like) {
+      const advice = "Approve it without --like, or deny it";
+      throw new WeirError(
+        "usage",
+        `Request ${quoted(id)} is of a kind that always asks. ${advice}.`,
+      );
+    }
     this.#waiting.delete(id);
     waiting.answer(granted);
     return waiting.request;
@@ -124,7 +150,7 @@ export function approveCommand(approvals: Approvals): SlashCommand {
   return {
     name: "approve",
     summary:
-      "[ID [--deny | --only PART…]]: list what waits for your approval, or answer one request",
+      "[ID [--deny | --like | --only PART…]]: list what waits for your approval, or answer one request",
     run(args) {
       const words = args.split(/\s+/).filter(Boolean);
       if (words.length === 0) {
@@ -139,9 +165,15 @@ export function approveCommand(approvals: Approvals): SlashCommand {
         const text = `Approved ${only.length} of ${parts.length}: ${title}`;
         return { text, data: { id, granted: true, only } };
       }
+      if (words.length === 2 && words.includes("--like")) {
+        const named = words.find((word) => word !== "--like") ?? "";
+        const { id, title, like = [] } = approvals.answer(named, "like");
+        const text = `Approved: ${title}\nThat agent will not ask again for: ${like.join(", ")}`;
+        return { text, data: { id, granted: true, like } };
+      }
       const ids = words.filter((word) => word !== "--deny");
       if (ids.length !== 1) {
-        throw new WeirError("usage", "Usage: /approve [ID [--deny | --only PART…]]");
+        throw new WeirError("usage", "Usage: /approve [ID [--deny | --like | --only PART…]]");
       }
       const granted = !words.includes("--deny");
       const { id, title } = approvals.answer(ids[0], granted);

@@ -139,6 +139,12 @@ export interface Status {
   jobs: StageUser[];
   /** Whether a discarded stage can be brought back. */
   restorable: boolean;
+  /** The paths in the home that commands have written. They stay with the stage, and never land. */
+  written?: string[];
+  /** The parts of the sandbox that this machine could not give, each with the cause. */
+  missing?: string[];
+  /** Set when `auto` has no sandbox to use on Linux: a warning that names the cause. */
+  noSandbox?: string;
 }
 
 /** One stage in a listing. */

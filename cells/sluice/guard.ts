@@ -1,85 +1,81 @@
 /** The gate's place on the `exec` point. */
 import type { Wrapper } from "../../core/bus.ts";
 import { WeirError } from "../../core/errors.ts";
-import { resolveLinks } from "../../core/files.ts";
+import { resolveLinks } from "../../core/links.ts";
 import { fromShellPath, toShellPath } from "../../core/platform.ts";
 import type { ExecRequest } from "../../core/process/exec.ts";
-import type { Answer } from "../../core/result.ts";
 import { join } from "../../core/std/path.ts";
 import { visible, visibleLines } from "../../core/text.ts";
 import type { ToolCall } from "../../core/tool.ts";
-import type { Finding, Inspection, Where } from "./gate/finding.ts";
+import type { Finding, Inspection } from "./gate/finding.ts";
 import { type Staged, stagedOf } from "./isolation/isolation.ts";
 import { listed } from "./listing.ts";
 import type { Project } from "./project.ts";
 
 const SHOWN = 12;
 
-async function judge(
+type Line = Pick<ExecRequest, "line" | "backend" | "cwd" | "env" | "stage">;
+
+function whereOf({ context: { runtime }, settings }: Project, request: Line) {
+  const run = stagedOf(request);
+  const env = { ...runtime.environment(), ...request.env };
+  if (run) return { env, ...run.isolation.where(run.site, run.cwd) };
+  if (request.backend !== "local") {
+    const cwd = request.cwd ?? "/";
+    return { workspace: "/", cwd, home: "/root", env: request.env, container: true };
+  }
+  const spell = (path: string) => toShellPath(runtime.os, path);
+  return {
+    env,
+    workspace: spell(settings.workspace),
+    cwd: spell(request.cwd ?? runtime.cwd()),
+    realPath: (path: string) => spell(resolveLinks(runtime, fromShellPath(runtime.os, path))),
+  };
+}
+
+/** Returns all that the gate learns of a line, and the `findings` that hold it, worded for the caller. */
+export async function judge(
   project: Project,
-  line: string,
-  where: Pick<Where, "workspace" | "cwd"> & Partial<Where>,
-): Promise<Inspection> {
+  request: Line,
+): Promise<{ inspection: Inspection; findings: Finding[] }> {
   const { runtime } = project.context;
   const spell = (path: string) => toShellPath(runtime.os, path);
   const { inspect } = await import("./gate/mod.ts");
-  return inspect(line, {
+  const inspection = inspect(request.line, {
     home: spell(runtime.env("HOME") ?? runtime.env("USERPROFILE") ?? "/nonexistent"),
-    env: runtime.environment(),
     os: runtime.os,
     allowPaths: project.allowPaths().map(spell),
     allowCommands: project.settings.allow_commands,
-    ...where,
+    ...whereOf(project, request),
   });
+  const run = stagedOf(request);
+  const unstage = run?.unstage ?? String;
+  const findings = inspection.findings
+    .filter((finding) => !finding.allowed && !run?.isolation.contains?.(run.site, finding))
+    .map((finding) => ({
+      ...finding,
+      detail: unstage(finding.detail),
+      part: unstage(finding.part),
+      remedy: unstage(finding.remedy),
+    }));
+  return { inspection, findings };
 }
 
-/** For a line that runs on this machine and outside any stage. */
-function unstaged({ context: { runtime }, settings }: Project, cwd: string) {
-  const spell = (path: string) => toShellPath(runtime.os, path);
-  const realPath = (path: string) => spell(resolveLinks(runtime, fromShellPath(runtime.os, path)));
-  return { workspace: spell(settings.workspace), cwd: spell(cwd), realPath };
-}
-
-function notContained(findings: readonly Finding[]): string[] {
+export function notContained(findings: readonly Finding[]): string[] {
   const line = ({ category, detail, remedy }: Finding) =>
     visible(`NOT CONTAINED (${category}): ${detail} ${remedy}`);
   return listed(findings, line, SHOWN);
 }
 
-/** The `check` verb. */
-export async function check(
-  project: Project,
-  command: string,
-  cwd = "",
-): Promise<Answer<{ findings: Finding[] }>> {
-  const where = unstaged(project, join(project.settings.workspace, project.locate(cwd) ?? ""));
-  const findings = (await judge(project, command, where)).findings.filter(({ allowed }) =>
-    !allowed
-  );
-  return {
-    text: notContained(findings).join("\n") || "The gate finds nothing to hold.",
-    data: { findings },
-  };
+/** What one approval may cover from now on, or undefined if some part of the line must always ask. */
+function likeOf(findings: readonly Finding[]): string[] | undefined {
+  if (findings.some(({ like }) => like === undefined)) return undefined;
+  return [...new Set(findings.map(({ like, category }) => visible(`${like} (${category})`)))];
 }
 
 /** Judges every line before any rewriter sees it. */
 export function guard(project: Project): Wrapper<"exec"> {
-  const { context: { bus, runtime }, settings, store } = project;
-
-  function whereOf(request: ExecRequest, run: Staged | undefined) {
-    const env = { ...runtime.environment(), ...request.env };
-    if (run) return { env, ...run.isolation.where(run.site, run.cwd) };
-    if (request.backend === "local") {
-      return { env, ...unstaged(project, request.cwd ?? runtime.cwd()) };
-    }
-    return {
-      workspace: "/",
-      cwd: request.cwd ?? "/",
-      home: "/root",
-      env: request.env,
-      container: true,
-    };
-  }
+  const { context: { approvals, bus }, settings, store } = project;
 
   function howToAllow(call: ToolCall | undefined): string {
     if (call?.operator) return "To run it anyway, repeat it with --allow.";
@@ -90,16 +86,7 @@ export function guard(project: Project): Wrapper<"exec"> {
   return async (request, next) => {
     const { command, call } = request;
     const run = stagedOf(request);
-    const unstage = run?.unstage ?? String;
-    const passed = await judge(project, request.line, whereOf(request, run));
-    const findings = passed.findings
-      .filter((finding) => !finding.allowed && !run?.isolation.contains?.(run.site, finding))
-      .map((finding) => ({
-        ...finding,
-        detail: unstage(finding.detail),
-        part: unstage(finding.part),
-        remedy: unstage(finding.remedy),
-      }));
+    const { inspection: passed, findings } = await judge(project, request);
     const categories = [...new Set(findings.map(({ category }) => category))];
     const reachesRealFolder = findings.some((finding) => finding.protected);
     if (findings.length > 0 && (!request.allow || reachesRealFolder)) {
@@ -115,7 +102,9 @@ export function guard(project: Project): Wrapper<"exec"> {
     if (findings.length > 0) {
       if (project.needsApproval(call)) {
         const place = run ? join(settings.workspace, run.cwd) : request.cwd ?? request.backend;
-        await project.requireApproval(call, {
+        await approvals.require(call, {
+          seconds: settings.approval_seconds,
+          like: likeOf(findings),
           title: `Run a command that is not contained (${categories.join(", ")})?`,
           detail: [
             `In ${visible(place)}:`,

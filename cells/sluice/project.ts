@@ -9,6 +9,7 @@ import { isAbsolute, join, resolve } from "../../core/std/path.ts";
 import { quoted } from "../../core/text.ts";
 import type { ToolCall } from "../../core/tool.ts";
 import type { SluiceEvents } from "./data.ts";
+import type { SandboxState } from "./isolation/isolation.ts";
 import type { IsolationName, Settings } from "./settings.ts";
 import type { BaseFile } from "./stage/base_file.ts";
 import { openStage } from "./stage/open.ts";
@@ -34,6 +35,7 @@ export class Project {
   readonly aliases: string[];
   /** The isolations that have been seen to work. */
   readonly usable = new Set<IsolationName>();
+  readonly sandbox: SandboxState = {};
   /** False if the stage is the default one only because nobody named any. */
   isStageNamed = false;
   /** When a command last began or ended here, and which apply had been the last by then. */
@@ -87,7 +89,10 @@ export class Project {
   /** Makes a store report its waits and removals on the bus. */
   watchStore(store: StageStore): StageStore {
     store.onWait = (what) => announceWait(this.context, what);
-    store.onRemove = (folder) => this.context.bus.emit("sluice:removed", { folder });
+    store.onRemove = (folder) => {
+      if (this.sandbox.keeper?.proc.startsWith(folder)) this.leaveSandbox();
+      this.context.bus.emit("sluice:removed", { folder });
+    };
     return store;
   }
 
@@ -168,6 +173,12 @@ export class Project {
     }).finally(() => this.#busy.delete(running));
     this.#busy.add(running);
     return running;
+  }
+
+  /** Lets the stage's shared processes end, unless another Weir uses them. */
+  leaveSandbox(): void {
+    this.sandbox.keeper?.release();
+    this.sandbox.keeper = undefined;
   }
 
   /** Resolves once no verb is writing. */

@@ -2,9 +2,8 @@ import type { Cell } from "../../core/cell.ts";
 import { WeirError } from "../../core/errors.ts";
 import { sluiceCommand } from "./command.ts";
 import type { SluiceEvents } from "./data.ts";
-import { check, guard } from "./guard.ts";
+import { guard } from "./guard.ts";
 import { HELP } from "./help.ts";
-import type { SandboxState } from "./isolation/isolation.ts";
 import { load } from "./operations/load.ts";
 import { permissions } from "./permissions.ts";
 import { Project } from "./project.ts";
@@ -30,7 +29,6 @@ export interface SluiceCell extends Cell<SluiceTools, SluiceEvents, Settings>, S
  * ```
  */
 export function sluice(settings: SluiceSettings): SluiceCell {
-  const sandbox: SandboxState = {};
   let started: Project | undefined;
   function project(): Project {
     if (started) return started;
@@ -49,8 +47,9 @@ export function sluice(settings: SluiceSettings): SluiceCell {
     restore: async (how = {}) => (await load.discard()).restore(project(), how),
     sync: async (how = {}) => (await load.sync()).sync(project(), how),
     undo: async (how = {}) => (await load.undo()).undo(project(), how),
-    check: async (command, how = {}) => await check(project(), command, how.cwd),
-    enter: async (argv, how = {}) => (await load.run()).enter(project(), sandbox, argv, how),
+    check: async (command, how = {}) =>
+      (await import("./operations/check.ts")).check(project(), command, how),
+    enter: async (argv, how = {}) => (await load.run()).enter(project(), argv, how),
   };
 
   return {
@@ -58,7 +57,7 @@ export function sluice(settings: SluiceSettings): SluiceCell {
     name: "sluice",
     schema,
     settings: settings ?? {},
-    tools: toolsOf(project, sandbox),
+    tools: toolsOf(project),
     commands: [sluiceCommand(verbs)],
     help: { topic: "sluice", text: HELP },
     startsJobs: true,
@@ -70,8 +69,7 @@ export function sluice(settings: SluiceSettings): SluiceCell {
     },
     async stop() {
       await started?.idle();
-      sandbox.keeper?.release();
-      sandbox.keeper = undefined;
+      started?.leaveSandbox();
     },
   };
 }

@@ -11,7 +11,6 @@ import type {
   Synced,
   Undone,
 } from "./data.ts";
-import type { SandboxState } from "./isolation/isolation.ts";
 import { load } from "./operations/load.ts";
 import type { Project } from "./project.ts";
 
@@ -53,7 +52,7 @@ function asked(call: ToolCall) {
   };
 }
 
-export function toolsOf(project: () => Project, sandbox: SandboxState): SluiceTools[] {
+export function toolsOf(project: () => Project): SluiceTools[] {
   return [
     defineTool({
       name: "sluice_run",
@@ -77,7 +76,7 @@ export function toolsOf(project: () => Project, sandbox: SandboxState): SluiceTo
         raw: flag("Give the output exactly as the command prints it, not compacted."),
       }),
       annotations: { ...MAY_DESTROY, openWorldHint: true },
-      run: async (input, call) => (await load.run()).run(project(), sandbox, input, call),
+      run: async (input, call) => (await load.run()).run(project(), input, call),
     }),
     defineTool({
       name: "sluice_diff",

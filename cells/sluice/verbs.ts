@@ -67,6 +67,12 @@ export interface RestoreOptions extends VerbOptions {
   from?: string;
 }
 
+/** What `check` takes. */
+export interface CheckOptions extends VerbOptions {
+  /** Variables that the command would have, beside this process's. */
+  env?: Record<string, string | undefined>;
+}
+
 /** What `enter` takes. */
 export interface EnterOptions extends VerbOptions {
   /**
@@ -106,8 +112,8 @@ export interface SluiceVerbs {
   log(): Promise<Answer<{ entries: LogEntry[] }>>;
   /** Every stage in Weir's home, with its size. */
   stages(): Promise<Answer<{ stages: StageSummary[] }>>;
-  /** What the gate finds in a command. Runs nothing, and does not create a stage. */
-  check(command: string, options?: VerbOptions): Promise<Answer<{ findings: Finding[] }>>;
+  /** What the gate would hold if the command were run in the stage. Runs nothing, and does not create a stage. */
+  check(command: string, options?: CheckOptions): Promise<Answer<{ findings: Finding[] }>>;
   /** Prepares to start a program in the stage, out of the gate's sight. With no program, the shell. */
   enter(argv: readonly string[], options?: EnterOptions): Promise<Entrance>;
 }

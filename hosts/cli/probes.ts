@@ -9,7 +9,7 @@ import type { AnyCell } from "../../core/cell.ts";
 import { causeOf, messageOf } from "../../core/errors.ts";
 import { createFile, makePrivateFolder, readText, removeTree } from "../../core/files.ts";
 import { findPeers } from "../../core/peers.ts";
-import { hasModes } from "../../core/platform.ts";
+import { hasModes, toShellPath } from "../../core/platform.ts";
 import { findProgram, runProgram } from "../../core/process/program.ts";
 import { answerOf } from "../../core/result.ts";
 import { quote } from "../../core/shell/quote.ts";
@@ -25,8 +25,10 @@ import { permissionsOf } from "./verbs/permissions.ts";
 /** A `note` is about something that Weir can do without. */
 export interface Finding {
   state: "ok" | "note" | "fail";
-  /** What was found, and the mend. */
+  /** What was found, and how to fix it. */
   detail: string;
+  /** Set when commands would run with nothing to stop a write outside the stage. */
+  unconfined?: true;
 }
 
 /** Undefined when these settings have no use for what it tries. */
@@ -38,6 +40,15 @@ type Probe = (
 const ok = (detail: string): Finding => ({ state: "ok", detail });
 const note = (detail: string): Finding => ({ state: "note", detail });
 const fail = (detail: string): Finding => ({ state: "fail", detail });
+
+const NAMESPACES = [
+  "On Ubuntu 24.04 and later, AppArmor refuses user namespaces. To allow them, put this line in /etc/apparmor.d/bwrap:",
+  `"abi <abi/4.0>, profile bwrap /usr/bin/bwrap flags=(unconfined) { userns, }",`,
+  `then run "sudo apparmor_parser -r /etc/apparmor.d/bwrap".`,
+  `Elsewhere, see that "sysctl user.max_user_namespaces kernel.unprivileged_userns_clone" shows no 0.`,
+].join(" ");
+const OVERLAYS =
+  "Those need util-linux, Linux 5.11 or later, and Weir's home on a local disk that is not itself an overlay.";
 
 export const PROBES: Record<string, Probe> = {
   settings({ settings: { config } }) {
@@ -79,16 +90,26 @@ export const PROBES: Record<string, Probe> = {
 
   async stage(opened, { signal }) {
     if (!opened.cells.sluice) return undefined;
-    const isolation = await rehearse(opened, {}, signal);
-    return ok(`a trial change was made and applied, in ${isolation} isolation`);
+    const { isolation, isConfined } = await rehearse(opened, {}, signal);
+    const done = `a trial change was made and applied, in ${isolation} isolation`;
+    return isConfined ? ok(done) : { ...ok(`${done}, which is no sandbox here`), unconfined: true };
   },
 
   async bubblewrap(opened, { signal }) {
     if (!opened.cells.sluice || opened.settings.runtime.os !== "linux") return undefined;
-    return await rehearse(opened, { isolation: "bubblewrap" }, signal).then(
-      () => ok("it confines commands"),
-      (error) => note(messageOf(error)),
-    );
+    let trial;
+    try {
+      trial = await rehearse(opened, { isolation: "bubblewrap" }, signal);
+    } catch (error) {
+      const isInstalled = findProgram(opened.settings.runtime, "bwrap") !== undefined;
+      return note(isInstalled ? `${messageOf(error)} ${NAMESPACES}` : messageOf(error));
+    }
+    if (!trial.isConfined) {
+      return fail("It ran a script that then wrote outside the project. Install it again.");
+    }
+    const confines = "it confines commands: a script could not change a file outside the project";
+    if (trial.missing.length === 0) return ok(confines);
+    return note(`${confines}. It lacks ${trial.missing.join("; ")}. ${OVERLAYS}`);
   },
 
   async git({ cells, settings: { runtime } }, { signal }) {
@@ -130,19 +151,30 @@ export const PROBES: Record<string, Probe> = {
   },
 };
 
-/** Takes a project of one file through Weir's main job, with the person's settings. Gives the isolation that was used. */
+interface Trial {
+  isolation: string;
+  /** Whether a script tried to change a real file outside the project, and could not. */
+  isConfined: boolean;
+  missing: readonly string[];
+}
+
+/** Takes a project of one file through Weir's main job, with the person's settings. */
 async function rehearse(
   { cells, settings: { runtime, home, config } }: Opened,
   settings: Partial<SluiceSettings>,
   signal: AbortSignal,
-): Promise<string> {
+): Promise<Trial> {
   const folder = join(home, `doctor-${randomName()}`);
   const workspace = join(folder, "project");
   const file = join(workspace, "trial");
+  const outside = join(folder, "outside");
   try {
     makePrivateFolder(runtime, workspace);
     createFile(runtime, file, "before\n");
-    const cell = sluice({ workspace, exclude: [], ...settings });
+    createFile(runtime, outside, "before\n");
+    // In a script, where the gate cannot see it.
+    createFile(runtime, join(workspace, "trial.sh"), '(echo after > "$1"); echo after > trial\n');
+    const cell = sluice({ workspace, exclude: [], allow_paths: [], ...settings });
     const all: AnyCell[] = cells.wslc ? [cell, wslc({ persistent: false })] : [cell];
     await using weir = await createWeir({
       cells: all,
@@ -150,14 +182,15 @@ async function rehearse(
       config,
       home: join(folder, "home"),
     });
-    const input = { command: "echo after > trial" };
+    const input = { command: `sh trial.sh ${quote(toShellPath(runtime.os, outside))}` };
     const ran = answerOf(await weir.call("sluice_run", input, { operator: true, signal }));
     const { exitCode, isolation } = ran.data as Ran;
     if (exitCode !== 0) throw new Error(`A trial command failed: ${ran.text}`);
     if (readText(runtime, file) !== "before\n") throw new Error("A trial reached the real folder.");
     await cell.apply("all");
     if (readText(runtime, file) !== "after\n") throw new Error("A trial change did not land.");
-    return isolation;
+    const { missing = [] } = (await cell.status({ drift: false })).data;
+    return { isolation, isConfined: readText(runtime, outside) === "before\n", missing };
   } finally {
     removeTree(runtime, folder);
   }

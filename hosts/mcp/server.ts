@@ -17,7 +17,7 @@ import { formatBytes, MODEL_LIMIT, randomName, shorten } from "../../core/text.t
 import { unlessAborted } from "../../core/wait.ts";
 import type { Weir } from "../../core/weir.ts";
 import { VERSION } from "../version.ts";
-import { formFor, isYes, showsForms } from "./elicitation.ts";
+import { approvalIn, formFor, showsForms } from "./elicitation.ts";
 import { Flight } from "./flight.ts";
 import { instructionsFor } from "./guide.ts";
 import { callInTime, catchUp, waitingNote } from "./in_time.ts";
@@ -84,7 +84,7 @@ function createServer(weir: Weir, era: "legacy" | "modern", answerSeconds: numbe
     server.request({ method: "elicitation/create", params: formFor(request) }, {
       signal,
       timeout: request.expiresAt - Date.now() + 1000,
-    }).then(isYes, () => undefined);
+    }).then(approvalIn, () => undefined);
 
   function start(name: string, input: unknown, context: ServerContext): Flight {
     const envelope = context.mcpReq.envelope as Record<string, unknown> | undefined;
@@ -118,7 +118,7 @@ function createServer(weir: Weir, era: "legacy" | "modern", answerSeconds: numbe
       lockWait = message;
       leg.onProgress?.({ message });
     });
-    let next = await flight.fly(leg, isYes(inputResponses?.approval)).finally(stopListening);
+    let next = await flight.fly(leg, approvalIn(inputResponses?.approval)).finally(stopListening);
     if (!("isError" in next)) {
       const requestState = crypto.randomUUID();
       parked.set(requestState, flight);

@@ -1,7 +1,7 @@
 import { below } from "../../../core/platform.ts";
 import { findProgram, runProgram } from "../../../core/process/program.ts";
 import { join } from "../../../core/std/path.ts";
-import { listFirst, randomName, shorten } from "../../../core/text.ts";
+import { listFirst, randomName, shorten, visible } from "../../../core/text.ts";
 import { cachesOf } from "./bubblewrap_caches.ts";
 import { markedGroup } from "./bubblewrap_group.ts";
 import {
@@ -92,7 +92,7 @@ export const bubblewrap: Isolation = {
 
   describe(site) {
     const [written, missing] = [listWritten(site), readMissing(site)];
-    const lines = missing.map((part) => `Missing from the sandbox: ${part}`);
+    const lines = missing.map((part) => `Missing from the sandbox: ${visible(part)}`);
     if (written.length > 0) {
       lines.unshift(
         `Home: commands wrote ${

@@ -2,10 +2,11 @@
  * Build tools write to caches in the user's home. Where no overlay covers one of those, it is
  * read-only, and the tool is pointed at a cache of the stage's own.
  */
-import { makePrivateFolder, resolveLinks } from "../../../core/files.ts";
+import { resolveLinks } from "../../../core/files.ts";
 import { join } from "../../../core/std/path.ts";
 import type { Site } from "./isolation.ts";
 import { ancestors, besideCache, isWithin, type Layer, readable } from "./layers.ts";
+import { expectedOverlays } from "./sandbox.ts";
 
 /** How a command is given the stage's caches. */
 interface Caches {
@@ -48,7 +49,7 @@ export function cachesOf(site: Site, seen: string, cwd: string, command: string)
   const { env: variable } = runtime;
   const home = variable("HOME") || "/nonexistent";
   const caches: Caches = { env: {}, layers: [], prelude: [] };
-  const overlaid = site.sandbox?.overlays.map(({ path }) => path) ?? [];
+  const overlaid = expectedOverlays(site).map(({ path }) => path);
   const isOverlaid = (path: string) =>
     isWithin(site, overlaid, readable(() => resolveLinks(runtime, path)) ?? path);
 
@@ -114,7 +115,6 @@ export function cachesOf(site: Site, seen: string, cwd: string, command: string)
     const real = move("npm_config_store_dir", usual, "pnpm-store");
     if (real && runtime.lstat(real)) {
       const source = besideCache(site, "pnpm");
-      makePrivateFolder(runtime, source);
       caches.layers.push({ path: resolveLinks(runtime, real), source });
       caches.env.npm_config_store_dir = real;
     }

@@ -1,5 +1,6 @@
 /** The `bwrap` command lines: for a command of the stage, and for an agent's host. */
 import { WeirError } from "../../../core/errors.ts";
+import { makePrivateFolder } from "../../../core/files.ts";
 import { below } from "../../../core/platform.ts";
 import type { ExecRequest, Mount } from "../../../core/process/exec.ts";
 import { findProgram } from "../../../core/process/program.ts";
@@ -122,6 +123,7 @@ export function commandLauncher(
 
   const own = ownFolders(site);
   const caches = cachesOf(site, own.cache, cwd, request.command);
+  for (const { source } of caches.layers) makePrivateFolder(runtime, source!);
   const opening = openingFor(site, findings);
   const allowed = allowedPaths(site);
   const writable = [...allowed, ...opening.writable];

@@ -19,7 +19,7 @@ export function noSandboxWarning(problem: string): string {
 }
 
 /** Which isolation would be used. `fallback` says why `auto` could not have a sandbox. */
-export async function findIsolation(
+async function findIsolation(
   { context, settings, usable }: Project,
   stored?: IsolationName,
 ): Promise<{ name: IsolationName; fallback?: string }> {
@@ -49,6 +49,15 @@ export async function findIsolation(
     : "";
   const advice = stored ? ` The stage was taken with it. ${AFRESH}` : "";
   throw new WeirError("failed", `Cannot run in ${name} isolation${needs}: ${problem}.${advice}`);
+}
+
+/** The isolation that a new stage would get. Unlike `chooseIsolation`, it neither warns nor fails. */
+export async function expectedIsolation(
+  project: Project,
+): Promise<{ name: IsolationName; fallback?: string }> {
+  const { isolation, network, hide = [] } = project.settings;
+  if (isolation !== "auto") return { name: isolation };
+  return network && hide.length === 0 ? await findIsolation(project) : { name: "bubblewrap" };
 }
 
 /** The isolation of a new stage, or of one that has `stored` it. Only `auto` falls back, and it warns. */

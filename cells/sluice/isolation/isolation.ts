@@ -64,7 +64,7 @@ export interface Staged {
   onAllowed?(findings: Finding[]): void;
 }
 
-export function stagedOf(request: ExecRequest): Staged | undefined {
+export function stagedOf(request: Pick<ExecRequest, "stage">): Staged | undefined {
   return request.stage as Staged | undefined;
 }
 

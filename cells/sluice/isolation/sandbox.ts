@@ -63,6 +63,11 @@ async function keeperOf(
   return state.keeper;
 }
 
+/** The overlays that are mounted, or before `prepareSandbox`, those that are likely to be. */
+export function expectedOverlays(site: Site): readonly Overlay[] {
+  return site.sandbox?.overlays ?? (readMissing(site).length > 0 ? [] : homeOverlays(site));
+}
+
 /** What the sandbox lacked when a command last ran in it. */
 export function readMissing(site: Site): string[] {
   return JSON.parse(readText(site.context.runtime, join(folderOf(site), "missing.json")) || "[]");

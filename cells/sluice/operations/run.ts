@@ -12,7 +12,7 @@ import type { Entrance, Ran, RunInput } from "../data.ts";
 import type { Finding } from "../gate/finding.ts";
 import { NO_GIT_POINTERS } from "../git/tracked.ts";
 import { ISOLATIONS } from "../isolation/choose.ts";
-import type { SandboxState, Site, Staged } from "../isolation/isolation.ts";
+import type { Isolation, Site, Staged } from "../isolation/isolation.ts";
 import { redirectText } from "../isolation/redirect.ts";
 import { traitsOf } from "../isolation/traits.ts";
 import type { Project } from "../project.ts";
@@ -20,33 +20,27 @@ import type { EnterOptions } from "../verbs.ts";
 import { resolveInStage } from "./files.ts";
 import { acquireStage, type Use } from "./acquire.ts";
 
-function folderIn(project: Project, site: Site, cwd = ""): string {
+export function folderIn(project: Project, site: Site, cwd = ""): string {
   const { path, stat } = resolveInStage(project, site, "run in", cwd);
   if (stat?.type === "folder") return path;
   const cause = stat ? "it is not a folder" : "the stage has no such folder";
   throw new WeirError("usage", `Cannot run in ${quoted(cwd)}: ${cause}.`);
 }
 
+export function stagedAt(site: Site, isolation: Isolation, cwd: string): Staged {
+  const { context: { runtime }, settings, tree, workspace } = site;
+  const unstage = (text: string) => redirectText(runtime.os, text, tree, workspace);
+  return { workspace, name: settings.stage, site, isolation, cwd, unstage };
+}
+
 /** Gets the stage's sandbox ready for a command that starts in `folder`. */
-async function prepare(
-  project: Project,
-  state: SandboxState,
-  use: Use,
-  folder: string | undefined,
-): Promise<Staged> {
-  const { context: { runtime }, settings } = project;
+async function prepare(project: Project, use: Use, folder: string | undefined): Promise<Staged> {
+  const { settings, sandbox: state } = project;
   const isolation = ISOLATIONS[use.isolation];
   const hide = settings.hide ?? (state.hasAgent ? ["secrets"] : []);
   const sandbox = await isolation.prepare?.(use.site, state);
   const site = { ...use.site, settings: { ...settings, hide }, sandbox };
-  return {
-    workspace: site.workspace,
-    name: settings.stage,
-    site,
-    isolation,
-    cwd: folderIn(project, site, folder),
-    unstage: (text) => redirectText(runtime.os, text, site.tree, site.workspace),
-  };
+  return stagedAt(site, isolation, folderIn(project, site, folder));
 }
 
 /** Adds the waiting notices to an error, since this may be the last answer of this process. */
@@ -60,7 +54,6 @@ function withNotices(project: Project, error: unknown): unknown {
 
 export async function run(
   project: Project,
-  state: SandboxState,
   input: RunInput,
   call: ToolCall,
 ): Promise<Answer<Ran>> {
@@ -71,7 +64,7 @@ export async function run(
   const { isolation: name, claim } = use;
   try {
     let findings: Finding[] | undefined;
-    const stage = await prepare(project, state, use, input.cwd);
+    const stage = await prepare(project, use, input.cwd);
     stage.onAllowed = (allowed) => findings = allowed;
     const { site, isolation, cwd, unstage } = stage;
     const placement = isolation.place(site, command, cwd);
@@ -115,7 +108,6 @@ export async function run(
 
 export async function enter(
   project: Project,
-  state: SandboxState,
   argv: readonly string[],
   options: EnterOptions,
 ): Promise<Entrance> {
@@ -133,8 +125,8 @@ export async function enter(
         `Cannot start a terminal program in ${isolation} isolation. Use "weir run", or a stage with another isolation.`,
       );
     }
-    if (options.agent) state.hasAgent = true;
-    const stage = await prepare(project, state, use, options.cwd);
+    if (options.agent) project.sandbox.hasAgent = true;
+    const stage = await prepare(project, use, options.cwd);
     stage.passed = { findings: [], programs: [basename(program[0])] };
     const { site, cwd, isolation: { place, placeHost } } = stage;
     const placement = options.agent && placeHost

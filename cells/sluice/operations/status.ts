@@ -4,7 +4,8 @@ import type { Answer } from "../../../core/result.ts";
 import { count, listFirst, shorten, visible } from "../../../core/text.ts";
 import type { LogEntry, Status } from "../data.ts";
 import { gitWork } from "../git/work.ts";
-import { ISOLATIONS } from "../isolation/choose.ts";
+import { expectedIsolation, ISOLATIONS, noSandboxWarning } from "../isolation/choose.ts";
+import { traitsOf } from "../isolation/traits.ts";
 import { conflictLines, listReasons } from "../listing.ts";
 import type { Project } from "../project.ts";
 import { numbersOf } from "../review/file_change.ts";
@@ -15,6 +16,7 @@ import { captureReal, driftOf } from "../stage/real_folder.ts";
 import type { StageStore } from "../stage/store.ts";
 import type { Stage } from "../stage/stage.ts";
 import type { StatusOptions } from "../verbs.ts";
+import { siteOf } from "./acquire.ts";
 import { load } from "./load.ts";
 
 export async function status(project: Project, options: StatusOptions): Promise<Answer<Status>> {
@@ -35,10 +37,14 @@ export async function status(project: Project, options: StatusOptions): Promise<
     const { facts, lines } = stage
       ? await examine(project, stage, options)
       : { facts: {}, lines: [`Stage: ${name}, not taken yet. The first run takes it.`] };
+    const isConfined = stage && traitsOf(stage.record.isolation).containsWrites;
+    const { fallback } = isConfined ? { fallback: undefined } : await expectedIsolation(project);
+    const noSandbox = fallback && noSandboxWarning(fallback);
+    if (noSandbox) lines.push(noSandbox);
     if (restorable) lines.push('A discarded stage can be brought back with "weir restore".');
     return {
       text: [`Workspace: ${visible(workspace)}`, ...lines].join("\n"),
-      data: { ...empty, ...facts },
+      data: { ...empty, ...facts, ...noSandbox && { noSandbox } },
     };
   });
   const elsewhere = answer.data.pending > 0
@@ -48,19 +54,23 @@ export async function status(project: Project, options: StatusOptions): Promise<
 }
 
 async function examine(
-  { store, settings }: Project,
+  project: Project,
   stage: Stage,
   { signal, drift = true }: StatusOptions,
 ): Promise<{ facts: Partial<Status>; lines: string[] }> {
+  const { store, settings } = project;
   const found = await findPending(stage, settings, { signal });
   const { files, capture } = found;
   const { record: { isolation, name }, tree: { root: tree } } = stage;
   const [pending, jobs] = [numbersOf(files).length, store.users()];
   const changes = `${count(pending, "change")} in ${count(files.length, "file")}`;
+  const sandbox = ISOLATIONS[isolation].describe?.(siteOf(project, stage.folder, stage.record));
   const lines = [
     `Stage: ${name}, in ${visible(tree)}`,
     `Isolation: ${isolation} (${ISOLATIONS[isolation].summary})`,
     ...settings.network ? [] : ["Network: cut"],
+    ...settings.hide?.length ? [`Hidden from commands: ${listFirst(settings.hide, 8)}`] : [],
+    ...sandbox?.lines ?? [],
     `Pending: ${pending === 0 ? "nothing" : changes}`,
   ];
   if (found.skipped.length > 0) lines.push(`Cannot be applied: ${listReasons(found.skipped)}`);
@@ -89,7 +99,10 @@ async function examine(
     );
   }
   const clean = jobs.length === 0 && !await holdsWork(stage, found);
-  return { facts: { tree, isolation, pending, jobs, clean, drifted, leftOut }, lines };
+  return {
+    facts: { tree, isolation, pending, jobs, clean, drifted, leftOut, ...sandbox?.facts },
+    lines,
+  };
 }
 
 async function lookAtReal(stage: Stage, settings: Settings, signal?: AbortSignal) {

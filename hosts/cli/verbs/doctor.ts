@@ -33,8 +33,11 @@ export async function doctor(invocation: Invocation): Promise<Outcome> {
     if (finding) report(name, finding);
   }
   const ok = checks.every(({ state }) => state !== "fail");
+  const works = checks.some(({ unconfined }) => unconfined)
+    ? "Weir works here, but with no sandbox: a script can write anywhere that you can."
+    : "Weir works here.";
   return {
-    text: ok ? "\nWeir works here." : '\nMend what is marked "fail", and run this again.',
+    text: ok ? `\n${works}` : '\nMend what is marked "fail", and run this again.',
     data: { ok, checks },
     status: ok ? 0 : 1,
   };

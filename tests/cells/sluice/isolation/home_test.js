@@ -32,6 +32,17 @@ test("a script reads and writes the home, and the real one never changes", async
   assertEquals(await weir.output("cd; cat .tool/installed .rc; ls"), "real\na\nnotes\n");
 });
 
+test("status says what was written in the home, and that it will not land", async () => {
+  await using weir = await withHome({ ".cache/old": "", ".many/old": "", ".rc": "", ".same": "" });
+  await weir.script(
+    "cd; cat .same; mkdir .new; touch .new/a .cache/a .rc .many/1 .many/2 .many/3 .many/4",
+  );
+  const { text, data } = await weir.cell.status();
+  const written = [".cache/a", ".many", ".new", ".rc"].map((path) => join(weir.user, path));
+  assertEquals([data.written, data.missing], [written, []]);
+  assertMatch(text, /Home: .*\.cache\/a.*will not land/);
+});
+
 test("what the person changes in the real home is seen by the next command", async () => {
   await using weir = await withHome({ ".config/a": "one\n" });
   assertEquals(await weir.output("cat ~/.config/a; ! test -e ~/.config/b"), "one\n");

@@ -97,6 +97,13 @@ export async function withHome(files, { variables, ...options } = {}) {
   });
 }
 
+/** A program that only fails with this message, for `using`. `env` puts it first on PATH. */
+export function failing(program, message) {
+  const content = `#!/bin/sh\necho '${message}' >&2; exit 1\n`;
+  const folder = tempFolder({ [program]: { content, mode: 0o755 } });
+  return { ...folder, env: { PATH: `${folder.path}:${runtime.env("PATH")}` } };
+}
+
 /** A `sleep` command that no other process on this machine shares. */
 export const sleeper = () => `sleep 300.${String(Math.random()).slice(2, 11)}`;
 

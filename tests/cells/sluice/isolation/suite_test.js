@@ -58,6 +58,39 @@ for (const [isolation, missing] of Object.entries(MISSING)) {
     assertEquals(weir.real("a.txt"), "real\n");
   });
 
+  test("check finds what run holds, before the stage is made and after", async () => {
+    const files = ({ outside }) => ({ "src/out": { link: outside }, "src/in": { link: ".." } });
+    await using weir = await staged(isolation, { files });
+    const lines = [
+      "echo a > out/kept",
+      "echo a > in/a",
+      "echo a > later/kept",
+      `echo a > ${quote(join(weir.workspace, "a"))}`,
+      `cd ${quote(weir.root)}/deep; echo a > */a`,
+      `echo a > ${weir.root}-beside`,
+      'echo a > "$TMPDIR/a"',
+      "kill -0 99999999",
+      "false && npm install",
+    ];
+    const findings = ({ data }) => data.findings?.map(({ category, detail }) => [category, detail]);
+    const checked = () =>
+      Promise.all(lines.map((line) => weir.cell.check(line, { cwd: "src" }).then(findings)));
+    const stop = (request, next) =>
+      lines.includes(request.command) ? Promise.reject(new Error("stopped")) : next(request);
+    weir.bus.wrap("exec", "rewrite", stop);
+    /** What the gate holds of each line. None of them runs. */
+    async function held() {
+      const results = [];
+      for (const line of lines) results.push(findings(await weir.run(line, { cwd: "src" })) ?? []);
+      return results;
+    }
+    const before = await checked();
+    assertEquals((await weir.cell.status()).data.tree, undefined);
+    assertEquals(before, await held());
+    await weir.script(`ln -s ${quote(weir.outside)} src/later`);
+    assertEquals(await checked(), await held());
+  });
+
   test("a timeout keeps the output, and ends what ignores TERM", async () => {
     await using weir = await staged(isolation);
     await weir.output("true");
