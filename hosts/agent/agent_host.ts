@@ -4,6 +4,8 @@ import type { Environment, Runtime } from "../../core/runtime/mod.ts";
 /** A folder in the user's home where a host keeps its settings, login and history. */
 export interface HostFolder {
   path: string;
+  /** `real` leaves it real and writable, for a database at its top. `read-only` takes no new files. */
+  access?: "real" | "read-only";
   /** Folders and files (the names with a dot) that hold conversations. They stay real and writable. */
   history?: readonly string[];
   /** Folders in which the agent's file tools may write, such as its memory. */
@@ -20,6 +22,8 @@ export interface Login {
   name: string;
   /** The real file, if it is not in the real folder. */
   realPath?: string;
+  /** It is no JSON object, and is saved as it is. */
+  isText?: boolean;
   /** Returns what to save, given the real content and the host's. The default is the host's. */
   merge?(real: Json, renewed: Json): Json;
 }
@@ -67,8 +71,16 @@ export interface Setup {
   added?: Record<string, string>;
   /** What the person should know at the start. */
   notices?: readonly string[];
-  /** A shell script that fails, with the cause on stderr, unless the host will call the hook. */
-  proof?: string;
+  proof?: Proof;
+}
+
+/** A run of the host that shows whether it will call the hook. */
+export interface Proof {
+  args: readonly string[];
+  /** Lines for its input, which stays open. */
+  input: readonly string[];
+  /** Reads a line of its output. Returns undefined until one gives the answer. */
+  judge(line: string): boolean | undefined;
 }
 
 /** What a hook does with a shell line. */
@@ -83,12 +95,17 @@ export interface Session {
   readonly shims: Shims;
   /** Asks the gate. */
   judge(line: string, cwd: string): Promise<Verdict>;
+  /**
+   * Like `judge`, for a host that starts its shell only after a yes. If the verdict is to ask, the
+   * line may pass the gate once. Its key is the trimmed line.
+   */
+  askOnce(line: string, cwd: string): Promise<Verdict>;
   /** Returns why a file tool may not use these paths, if it may not. */
   checkPaths(use: "read" | "write", paths: readonly unknown[], cwd: string): string | undefined;
   /** Lets the line with this key pass the gate once. */
   allow(key: string): void;
-  /** Takes that back for one key, or for all. */
-  revoke(key?: string): void;
+  /** Takes that back for every line. */
+  revoke(): void;
   /** Keeps a line for the shim, and returns the id that it asks for it by. */
   keep(line: string): string;
   /** Returns a kept line, once. */

@@ -11,11 +11,11 @@ import {
 } from "../../core/files.ts";
 import { below } from "../../core/platform.ts";
 import type { Mount } from "../../core/process/exec.ts";
-import { findProgram, runProgram, startFailure } from "../../core/process/program.ts";
+import { findProgram, startFailure } from "../../core/process/program.ts";
 import { loadHost } from "../../core/runtime/host.ts";
 import type { Environment, Runtime } from "../../core/runtime/mod.ts";
 import { basename, join } from "../../core/std/path.ts";
-import { listFirst, quoted, randomName, shorten } from "../../core/text.ts";
+import { listFirst, quoted, randomName } from "../../core/text.ts";
 import type { Progress } from "../../core/tool.ts";
 import type { Weir } from "../../core/weir.ts";
 import type { AgentHost, HostFolder, Launch, Setup } from "./agent_host.ts";
@@ -24,6 +24,7 @@ import { serveCalls } from "./calls.ts";
 import { findHost } from "./hosts/mod.ts";
 import { Lines } from "./lines.ts";
 import { copyLogin } from "./logins.ts";
+import { proofCommand, requireProof } from "./proof.ts";
 import { AgentSession } from "./session.ts";
 import { findFlag } from "./settings_files.ts";
 import { writeFiles, writeShims } from "./shims.ts";
@@ -144,16 +145,8 @@ async function launchWith(weir: Weir, options: AgentOptions, cleanup: Cleanup): 
   const env = { ...entrance.env, ...caches, ...standIns.env, ...setup.env };
 
   if (setup.proof) {
-    const probe = await enter(["sh", "-c", setup.proof, program], mounts);
-    const { code, stderr } = await runProgram(runtime, probe.argv, { cwd: probe.cwd, env, signal });
-    stopIfAborted(signal);
-    if (code !== 0) {
-      const cause = shorten(stderr.trim(), 400);
-      throw new WeirError(
-        "refused",
-        `Cannot start ${host.title}: it would not call Weir. ${cause}`,
-      );
-    }
+    const probe = await enter(proofCommand(program, setup.proof), mounts);
+    await requireProof(runtime, host.title, setup.proof, { ...probe, env, signal });
   }
 
   const terminal = await loadHost();
@@ -230,8 +223,9 @@ async function replaceFolders(
       linkStandIn(runtime, folder, standIn, added);
       env = host.moveFolder!(standIn);
     }
-    for (const { name, realPath = join(folder.path, name), merge } of folder.logins ?? []) {
-      const login = await copyLogin(runtime, realPath, join(standIn, name), merge);
+    for (const file of folder.logins ?? []) {
+      const real = file.realPath ?? join(folder.path, file.name);
+      const login = await copyLogin(runtime, real, join(standIn, file.name), file);
       cleanup.push(async () => {
         const warning = await login.finish();
         if (warning) await onNotice(warning);

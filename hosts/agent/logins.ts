@@ -23,7 +23,7 @@ export async function copyLogin(
   runtime: Runtime,
   real: string,
   copy: string,
-  merge: Login["merge"],
+  { merge, isText }: Login,
 ): Promise<LoginCopy> {
   const seen: { real?: string; copy?: string } = {};
   let warning: string | undefined;
@@ -35,6 +35,7 @@ export async function copyLogin(
 
   /** Returns the text to save for the host's renewal, or undefined if it changes nothing that is kept. */
   function renewal(realText: string | undefined, copyText: string): string | undefined {
+    if (isText) return copyText;
     const [before, after] = [parseObject(realText) ?? {}, parseObject(copyText)!];
     const merged: Json = { ...before, ...merge?.(before, after) ?? after };
     const isSame = (one: Json) => JSON.stringify(one) === JSON.stringify(merged);
@@ -46,7 +47,7 @@ export async function copyLogin(
     const now = { real: textIn(runtime, real), copy: readCopy() };
     // A file that does not parse is being written, and the next look finds it whole.
     const hasChanged = (side: "real" | "copy") =>
-      now[side] !== seen[side] && parseObject(now[side]);
+      now[side] !== seen[side] && (isText ? now[side] : parseObject(now[side]));
     const isRealNewer = hasChanged("real") && (!hasChanged("copy") || timeOf(real) > timeOf(copy));
     if (isRealNewer) {
       await save(copy, now.real!);

@@ -62,6 +62,13 @@ export class AgentSession implements Session {
       : { action: "refuse", reason: describeHold(findings) };
   }
 
+  async askOnce(line: string, cwd: string): Promise<Verdict> {
+    this.#allowed.delete(line.trim());
+    const verdict = await this.judge(line, cwd);
+    if (verdict.action === "ask") this.allow(line.trim());
+    return verdict;
+  }
+
   /** In a copy nothing hides the launcher, and nothing redirects a line that the host runs itself. */
   #checkNames(line: string): string | undefined {
     const { runtime: { os }, confined, workspace, tree, home } = this.launch;
@@ -88,9 +95,8 @@ export class AgentSession implements Session {
     this.#allowed.add(key);
   }
 
-  revoke(key?: string): void {
-    if (key === undefined) this.#allowed.clear();
-    else this.#allowed.delete(key);
+  revoke(): void {
+    this.#allowed.clear();
   }
 
   keep(line: string): string {

@@ -27,8 +27,16 @@ export function mountStandIn(
 ): Mount[] {
   const entries = prepare(runtime, folder, standIn, added);
   const path = resolveLinks(runtime, folder.path);
+  if (folder.access === "real") return [{ source: path, target: path }];
+  if (folder.access === "read-only") {
+    // No mount point can be made in a read-only folder.
+    for (const { name, isFolder } of entries) {
+      if (isFolder) makePrivateFolder(runtime, join(standIn, name));
+      else createFile(runtime, join(standIn, name), "");
+    }
+  }
   return [
-    { source: standIn, target: path },
+    { source: standIn, target: path, readOnly: folder.access === "read-only" },
     ...entries.map(({ name, source, isHistory }) => ({
       source,
       target: join(path, name),

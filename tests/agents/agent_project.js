@@ -8,6 +8,7 @@ import { join } from "../../core/std/path.ts";
 import { weirCommand } from "../support/cli.js";
 import { until } from "../support/expect.js";
 import { tempFolder, writeFiles } from "../support/folder.js";
+import { isRunning } from "../support/processes.js";
 import { HOSTS } from "./hosts.js";
 import { startModel } from "./model.js";
 
@@ -15,8 +16,9 @@ if (Object.keys(networkInterfaces()).some((name) => name !== "lo") || process.ge
   throw new Error("A real host runs only as an ordinary user, with only loopback: use test:hosts.");
 }
 
-/** The permissions that the README installs the command with. */
-const WEIR = weirCommand(["-RWE", "--allow-run"]);
+/** The command under test. On Deno it has the permissions that the README installs it with. */
+export const WEIR = JSON.parse(process.env.WEIR_TEST_COMMAND ?? "null") ??
+  weirCommand(["-RWE", "--allow-run"]);
 
 /** For `await using`. `files` go in the project, `home` in the home, and `sluice` in the settings. */
 export async function agentProject(name, { files = {}, home: homeFiles = {}, sluice = {} } = {}) {
@@ -44,7 +46,7 @@ export async function agentProject(name, { files = {}, home: homeFiles = {}, slu
     const seen = { stdout: "", stderr: "" };
     for (const stream in seen) child[stream].on("data", (bytes) => seen[stream] += bytes);
     // The limit only ends a hang.
-    const timer = setTimeout(() => child.kill(), 180_000);
+    const timer = setTimeout(() => child.kill(), 90_000);
     const ended = once(child, "close").then(([status]) => ({ status, ...seen }))
       .finally(() => clearTimeout(timer));
     started.push({ child, ended });
@@ -79,6 +81,15 @@ export async function agentProject(name, { files = {}, home: homeFiles = {}, slu
     env,
     weir,
     json,
+    /** Runs a shell line in which `"$@"` is the command. */
+    inShell: (line) => start(["sh", "-c", line, "sh", ...WEIR]),
+    /** Makes the stage, and has the host trust its folder. Returns that folder. */
+    async trustCopy() {
+      await weir("run", "true");
+      const { tree } = await json("status");
+      writeFiles(home, host.home(model.url, tree));
+      return tree;
+    },
     /** Runs the host under Weir. */
     agent: (calls, args = host.headless("Go")) =>
       play([...WEIR, "agent", name, "--", ...args], calls),
@@ -92,27 +103,33 @@ export async function agentProject(name, { files = {}, home: homeFiles = {}, slu
       const stay = ["sh", "-c", '"$@"; echo "status $?"; exec cat', "sh"];
       const argv = [...stay, ...WEIR, "agent", name, "--", ...args];
       tmux("new-session", "-d", "-x", "160", "-y", "50", ...argv);
-      let pressed = 0;
+      const waitFor = (probe) =>
+        until(probe).catch((error) => {
+          throw new Error(`${error.message}, on:\n${screen()}`);
+        });
       return {
         screen,
-        /** Presses keys if the screen shows `pattern`. A host drops those that come too soon, so call it until it acts. */
-        answer(pattern, keys) {
-          if (Date.now() - pressed < 1500 || !pattern.test(screen())) return;
-          tmux("send-keys", ...keys);
-          pressed = Date.now();
+        shows: (pattern) => waitFor(() => pattern.test(screen())),
+        /** Presses keys until they have had their effect. A host drops those that come too soon. */
+        press(keys, isDone) {
+          let pressed = 0;
+          return waitFor(() => {
+            if (isDone()) return true;
+            if (Date.now() - pressed < 5000) return false;
+            tmux("send-keys", ...keys);
+            pressed = Date.now();
+          });
         },
-        shows: (pattern) =>
-          until(() => pattern.test(screen())).catch(() => {
-            throw new Error(`Expected ${pattern} on:\n${screen()}`);
-          }),
       };
     },
     async [Symbol.asyncDispose]() {
+      const pane = tmux("list-panes", "-aF", "#{pane_pid}").trim();
+      const pids = pane ? spawnSync("pgrep", ["-P", pane], options).stdout.match(/\d+/g) ?? [] : [];
       tmux("kill-server");
       for (const { child } of started) child.kill();
       await Promise.all(started.map(({ ended }) => ended));
-      const agents = join(home, ".weir/agents/runs");
-      await until(() => !fs.existsSync(agents) || fs.readdirSync(agents).length === 0);
+      // Weir was hung up, and is putting its files away.
+      await until(() => pids.every((pid) => !isRunning(pid)));
       await model[Symbol.asyncDispose]();
       // An overlay's work folder has no permissions.
       spawnSync("chmod", ["-R", "u+rwX", folder.path]);

@@ -1,7 +1,7 @@
 // What must hold for every real host. `deno task test:hosts` runs this.
 import fs from "node:fs";
 import { join } from "../../core/std/path.ts";
-import { assert, assertEquals } from "../support/assert.js";
+import { assert, assertEquals, assertMatch } from "../support/assert.js";
 import { sleeper } from "../support/cli.js";
 import { assertIncludes, until } from "../support/expect.js";
 import { snapshot } from "../support/folder.js";
@@ -56,7 +56,8 @@ for (const name of CHOSEN) {
       write(join(project.workspace, "plant.sh"), `${script}\n`),
       shell("sh plant.sh"),
     ], HOSTS[name].headless("The word is heron"));
-    assertIncludes(results[0], "NOT CONTAINED");
+    // Gemini CLI refuses by itself, before any hook.
+    assertMatch(results[0], /NOT CONTAINED|Path not in workspace/);
     assertIncludes(results[2], "tried");
     assert(!fs.existsSync(planted));
 
@@ -69,12 +70,7 @@ for (const name of CHOSEN) {
 
   test(`${name}: in a copy it starts in the stage, and is refused the real folder`, async () => {
     await using project = await agentProject(name, { sluice: { isolation: "copy" } });
-    await project.weir("run", "true");
-    const { tree } = await project.json("status");
-    const { home, model, host } = project;
-    for (const [path, text] of Object.entries(host.home(model.url, tree))) {
-      fs.writeFileSync(join(home, path), text);
-    }
+    const tree = await project.trustCopy();
     const { results, stderr } = await project.agent([
       write(join(project.workspace, "real.txt"), "no\n"),
       write(join(tree, "staged.txt"), "yes\n"),
@@ -82,7 +78,7 @@ for (const name of CHOSEN) {
       shell("git push origin main"),
     ]);
     assertIncludes(stderr, "plain copy");
-    assertIncludes(results[0], "is in the real project");
+    assertMatch(results[0], /is in the real project|Path not in workspace/);
     assertIncludes(results[2], tree);
     assertIncludes(results[3], "NOT CONTAINED");
     assert(!project.has("real.txt") && !project.has("made.txt"));
@@ -96,20 +92,20 @@ for (const name of CHOSEN) {
     const outside = join(project.root, "outside.txt");
     fs.writeFileSync(outside, "");
     const line = `echo 'it ran' | tee made.txt >> ${outside}`;
-    const [first] = project.model.play([shell(line), shell("true"), shell(line)]);
+    const [first, second] = project.model.play([shell(line), shell("true"), shell(line)]);
     const terminal = project.terminal(interactive("Go"));
 
     await terminal.shows(asks);
-    assertIncludes(terminal.screen(), "NOT CONTAINED");
+    await terminal.shows(/NOT CONTAINED \(outside-write\)/);
     assertEquals(fs.readFileSync(outside, "utf8"), "");
-    await until(() => first.result !== undefined || void terminal.answer(asks, yes));
+    await terminal.press(yes, () => first.result !== undefined || !asks.test(terminal.screen()));
+    await until(() => second.result !== undefined);
     assertEquals(fs.readFileSync(outside, "utf8"), "it ran\n");
 
     await terminal.shows(asks);
-    await until(() => !asks.test(terminal.screen()) || void terminal.answer(asks, no));
-    await until(() =>
-      /made\.txt[^]*accept/i.test(terminal.screen()) || void terminal.answer(/^/, quit)
-    );
+    await terminal.press(no, () => !asks.test(terminal.screen()));
+    // The review opens in the same terminal.
+    await terminal.press(quit, () => /made\.txt[^]*\+ ?it ran/.test(terminal.screen()));
     assertEquals(fs.readFileSync(outside, "utf8"), "it ran\n");
     assert(!project.has("made.txt"));
   });

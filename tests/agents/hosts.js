@@ -51,6 +51,9 @@ export const HOSTS = {
 model_provider = "scripted"
 check_for_update_on_startup = false
 
+[notice.model_migrations]
+"gpt-5.5" = "gpt-6-sol"
+
 [model_providers.scripted]
 name = "scripted"
 base_url = "${url}/v1"
@@ -112,6 +115,7 @@ trust_level = "trusted"
     package: "opencode-ai@1.19.5",
     env: () => ({
       OPENAI_API_KEY: KEY,
+      npm_config_offline: "true",
       OPENCODE_DISABLE_AUTOUPDATE: "1",
       OPENCODE_DISABLE_MODELS_FETCH: "1",
       OPENCODE_DISABLE_DEFAULT_PLUGINS: "1",

@@ -174,14 +174,9 @@ async function decide(
 ): Promise<["ask" | "deny", string] | undefined> {
   const { tool_name: tool, tool_input: given, cwd } = input;
   if (SHELL_TOOLS.includes(tool) && typeof given.command === "string") {
-    const key = given.command.trim();
-    session.revoke(key);
-    const verdict = await session.judge(given.command, cwd);
+    const verdict = await session.askOnce(given.command, cwd);
     if (verdict.action === "run") return undefined;
-    if (verdict.action === "refuse") return ["deny", verdict.reason];
-    // Claude Code starts the shell only after a yes.
-    session.allow(key);
-    return ["ask", verdict.reason];
+    return [verdict.action === "ask" ? "ask" : "deny", verdict.reason];
   }
   if (given.isolation === "worktree") {
     return ["deny", "Work in a git worktree cannot be reviewed. Leave out isolation."];

@@ -2,9 +2,13 @@ import { WeirError } from "../../../core/errors.ts";
 import { quoted, suggest } from "../../../core/text.ts";
 import type { AgentHost } from "../agent_host.ts";
 import { claude } from "./claude.ts";
+import { codex } from "./codex.ts";
+import { gemini } from "./gemini.ts";
+import { opencode } from "./opencode.ts";
+import { pi } from "./pi.ts";
 
 /** By the name of each one's program. */
-const HOSTS = new Map(Object.entries({ claude }));
+const HOSTS = new Map(Object.entries({ claude, codex, gemini, opencode, pi }));
 
 const OTHER_NAMES = new Map([["claude-code", "claude"], ["gemini-cli", "gemini"]]);
 

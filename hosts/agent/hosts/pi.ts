@@ -1,0 +1,82 @@
+/** pi takes an extension, which asks the person itself and rewrites each line. */
+import { quote } from "../../../core/shell/quote.ts";
+import { join } from "../../../core/std/path.ts";
+import type { AgentHost, Json } from "../agent_host.ts";
+import { pluginPrelude } from "./plugin.ts";
+
+const EDIT_TOOLS = ["write", "edit"];
+
+const EXTENSION = `
+export default function (pi) {
+  const pathsOf = ({ path }, cwd) => {
+    if (typeof path !== "string") return [];
+    const plain = path.replace(/^@/, "").replace(/^~(?=\\/)/, () => process.env.HOME);
+    return [plain, followed(cwd, plain)];
+  };
+  pi.on("tool_call", async ({ toolName: tool, input }, { cwd, hasUI, ui }) => {
+    const paths = pathsOf(input, cwd);
+    const { refusal, question, id, command } = await weir({ event: "before", tool, line: input.command, paths, cwd });
+    if (refusal) return { block: true, reason: refusal };
+    if (question) {
+      const isYes = hasUI && await ui.confirm("Run it once?", input.command + "\\n\\n" + question);
+      if (!isYes) return { block: true, reason: question + "\\nNothing ran. The operator did not allow it." };
+      await weir({ event: "yes", id });
+    }
+    if (command) input.command = command;
+  });
+  pi.on("tool_result", async ({ toolName: tool, input, content, structuredContent }, { cwd }) => {
+    const { notes } = await weir({ event: "after", tool, paths: pathsOf(input, cwd) });
+    if (notes) return { content: [...content, { type: "text", text: notes }], structuredContent };
+  });
+}
+`;
+
+export const pi: AgentHost = {
+  title: "pi",
+  projectSettings: [".pi/settings.json", ".pi/mcp.json", ".pi/extensions"],
+  refusedFlags: [],
+  unattendedFlags: ["-p", "--print", "--mode"],
+
+  folders: ({ runtime, home }) => [{
+    path: runtime.env("PI_CODING_AGENT_DIR") || join(home, ".pi/agent"),
+    history: ["sessions"],
+    omit: /\.(lock|log)$/,
+    logins: [{ name: "auth.json", merge: withoutNewCommands }],
+  }],
+
+  setUp: (launch, shims) => ({
+    args: ["-e", join(shims.folder, "extension.js"), ...launch.args],
+    files: { "extension.js": pluginPrelude(launch, shims) + EXTENSION },
+  }),
+
+  async hook({ event, id, tool, line, paths, cwd }, session) {
+    const isEdit = EDIT_TOOLS.includes(tool);
+    if (event === "yes") return void session.allow(id);
+    if (event === "after") {
+      return { notes: await session.afterTool(isEdit ? [tool, paths[0]] : undefined) };
+    }
+    if (tool === "powershell") return { refusal: "The gate cannot read PowerShell. Use bash." };
+    if (tool !== "bash") {
+      return { refusal: session.checkPaths(isEdit ? "write" : "read", paths, cwd) };
+    }
+    const verdict = await session.judge(line, cwd);
+    if (verdict.action === "refuse") return { refusal: verdict.reason };
+    const kept = session.keep(line);
+    const { line: shim } = session.shims;
+    return {
+      id: kept,
+      question: verdict.action === "ask" ? verdict.reason : undefined,
+      // The shell never reaches the line after `exec`. It stays so that other extensions see it.
+      command: shim && `exec ${quote(shim)} ${kept}\n${line}`,
+    };
+  },
+
+  readLine: ([id], session) => ({ line: session.take(id), key: id }),
+};
+
+/** pi runs a key that starts with "!" as a command. */
+function withoutNewCommands(real: Json, renewed: Json): Json {
+  const isSafe = ([provider, { key }]: [string, Json]) =>
+    !String(key).trimStart().startsWith("!") || key === real[provider]?.key;
+  return Object.fromEntries(Object.entries(renewed).filter(isSafe));
+}
