@@ -1,4 +1,5 @@
 /** Reads shell lines: their syntax, the commands in them, and the wrappers around those. */
+export { type CmdStatement, type CmdWord, parseCmd } from "./cmd.ts";
 export {
   findActions,
   listCommands,
@@ -8,6 +9,8 @@ export {
   type Span,
 } from "./commands.ts";
 export { type Arguments, type Option, type OptionSyntax, readOptions, wordSet } from "./options.ts";
+export { parsePowerShell } from "./powershell/reader.ts";
+export type { PowerShellElement, PowerShellNode } from "./powershell/tree.ts";
 export { quote } from "./quote.ts";
 export {
   forEachChild,

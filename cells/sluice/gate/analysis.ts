@@ -108,6 +108,15 @@ export class Analysis {
     return result;
   }
 
+  /** Runs `action` with the command `words` as the current one. Returns its output. */
+  inCommand(words: readonly string[], action: () => string): string {
+    const outer = [this.commands, this.privileged, this.action] as const;
+    if (!this.privileged) this.commands = [...this.commands, words];
+    const output = this.nested(action);
+    [this.commands, this.privileged, this.action] = outer;
+    return output;
+  }
+
   hold(category: Category, reason: Reason = {}): void {
     this.charge(2);
     this.report.add(category, reason, this);

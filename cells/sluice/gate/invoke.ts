@@ -56,13 +56,7 @@ function inFolders(folders: readonly string[], analysis: Analysis, action: () =>
 export function invoke(words: readonly string[], input: string, analysis: Analysis): string {
   if (words.length === 0) return "";
   analysis.charge(0.3 + words.length / 16 + input.length / 256);
-  const { commands, privileged, action } = analysis;
-  if (!privileged) analysis.commands = [...commands, words];
-  const output = analysis.nested(() => dispatch(words[0], words.slice(1), input, analysis));
-  analysis.commands = commands;
-  analysis.privileged = privileged;
-  analysis.action = action;
-  return output;
+  return analysis.inCommand(words, () => dispatch(words[0], words.slice(1), input, analysis));
 }
 
 function dispatch(
@@ -186,9 +180,18 @@ function xargs(
 
 const SYNTAXES = new WeakMap<Program, OptionSyntax>();
 
-function parse(program: Program, args: readonly string[]) {
-  const { takesValue = "", outputs = "", directory = "", leading, singleDash, stopAtOperand } =
-    program;
+/** Rewrites `/Name:value` as `-name=value`. Git Bash needs the slash doubled, so `//Name` works too. */
+function withDash(arg: string): string {
+  const [, name, value] = /^(?:\/\/?|-)([\w?*+-]+)(?:[:=]([^]*))?$/.exec(arg) ?? [];
+  if (name === undefined) return arg;
+  if (name === "?") return "--help";
+  return value === undefined ? `-${name.toLowerCase()}` : `-${name.toLowerCase()}=${value}`;
+}
+
+function parse(program: Program, given: readonly string[]) {
+  const args = program.slashOptions ? given.map(withDash) : given;
+  const { takesValue = "", outputs = "", directory = "", leading, stopAtOperand } = program;
+  const singleDash = program.singleDash ?? program.slashOptions;
   let syntax = SYNTAXES.get(program);
   if (!syntax) {
     const all = nameSet(`${takesValue} ${outputs} ${leading === undefined ? directory : ""}`);
@@ -241,14 +244,17 @@ function judge(program: Program, call: Call): string | void {
   if (isDryRun(program, call)) return;
   if (program === UNKNOWN_PROGRAM) return guessUnknownClient(call);
   if (!program.rules && !program.outputs) return;
-  const rule = program.rules?.find(([pattern]) => matchesPattern(pattern, call));
+  const subject = program.slashOptions
+    ? new Call({ ...call, operands: call.operands.map((word) => word.toLowerCase()) })
+    : call;
+  const rule = program.rules?.find(([pattern]) => matchesPattern(pattern, subject));
   if (!rule && startsWithValue(call)) {
     return judge(program, new Call({ ...call, operands: call.operands.slice(1) }));
   }
   if (!rule && program.client) guessKnownClient(call);
   const effect = rule?.[1] ?? "pass";
   if (rule && effect !== "pass") {
-    call.analysis.action = [call.name, ...verbOf(rule[0], call)].join(" ");
+    call.analysis.action = [call.name, ...verbOf(rule[0], subject)].join(" ");
   }
   const asksHelp = !forwards(program, call) && call.args.at(-1) === "-h" &&
     !nameSet(program.takesValue).has("-h");

@@ -44,6 +44,8 @@ export interface Program {
   readonly joined?: string;
   /** Its long options have one dash, as in `-chdir`, so `-abc` is not `-a -b -c`. */
   readonly singleDash?: true;
+  /** It is a Windows program: options may be written `/name:value`, and rules ignore case. */
+  readonly slashOptions?: true;
   /** Its options end at the first operand. */
   readonly stopAtOperand?: true;
   /** The options before its subcommand that take a value, if they mean something else after it. */
@@ -97,6 +99,18 @@ export function rewrites(start = 0): Judge {
 export function runs(start: number): Judge {
   return ({ args, operands, run }) => run(args.slice(args.indexOf(operands[start])));
 }
+
+/** Describes a program that changes the machine whenever it runs. */
+export const always = (example: string, dryRun?: string): Program => ({
+  dryRun,
+  rules: [["", "system", example]],
+});
+
+/** Describes a program that changes the machine when a call matches `pattern`. */
+export const when = (pattern: string, example: string, takesValue?: string): Program => ({
+  takesValue,
+  rules: [[pattern, "system", example]],
+});
 
 /** Tests a call, and adds the words that make up its verb to `verb`. */
 type Matcher = (call: Call, verb?: string[]) => boolean;

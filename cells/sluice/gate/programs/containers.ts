@@ -90,13 +90,6 @@ export const CONTAINERS: Family = {
         "kind create cluster",
       ]],
     },
-  wsl: {
-    rules: [[
-      "--install|--shutdown|--terminate|--unregister|--import|--update",
-      "system",
-      "wsl --shutdown",
-    ]],
-  },
   "kubectl k oc kubecolor": {
     takesValue:
       "-n --namespace --context --kubeconfig --cluster --user -s --server --as --token -f " +

@@ -7,6 +7,7 @@ import { DATABASES } from "./databases.ts";
 import { EDITORS } from "./editors.ts";
 import { FILES } from "./files.ts";
 import { INTERPRETERS } from "./interpreters.ts";
+import { MACOS } from "./macos.ts";
 import { MIGRATIONS } from "./migrations.ts";
 import { NETWORK } from "./network.ts";
 import { PACKAGES } from "./packages.ts";
@@ -16,6 +17,7 @@ import { SERVICES } from "./services.ts";
 import { SYSTEM } from "./system.ts";
 import { TOOLCHAINS } from "./toolchains.ts";
 import { VERSION_CONTROL } from "./version_control.ts";
+import { WINDOWS } from "./windows.ts";
 
 export const FAMILIES: readonly Family[] = [
   ARCHIVES,
@@ -25,6 +27,7 @@ export const FAMILIES: readonly Family[] = [
   EDITORS,
   FILES,
   INTERPRETERS,
+  MACOS,
   MIGRATIONS,
   NETWORK,
   PACKAGES,
@@ -34,6 +37,7 @@ export const FAMILIES: readonly Family[] = [
   SYSTEM,
   TOOLCHAINS,
   VERSION_CONTROL,
+  WINDOWS,
 ];
 
 /** Packages and scripts whose program has another name. */
@@ -50,7 +54,7 @@ const ALIASES: readonly (readonly [RegExp, string])[] = [
 
 /** Names so common that `./install` or `scripts/service` is probably the project's own script. */
 const COMMON_NAMES =
-  /^(?:install|link|patch|split|rename|convert|compress|service|mount|kill|http|mail|at|batch|route|security|reboot|shutdown|migrate|now|render|port|pkg|sdk|dep|cap|func|fetch|auto|pack|k)$/;
+  /^(?:install|link|patch|split|rename|convert|compress|service|mount|kill|http|mail|at|batch|route|security|reboot|shutdown|migrate|now|render|port|pkg|sdk|dep|cap|func|fetch|auto|pack|k|log|net|sc|format|profiles|compact|replace|pass|op|ace|purge)$/;
 
 const ENTRIES: readonly [string, Program][] = FAMILIES.flatMap(Object.entries);
 

@@ -7,10 +7,12 @@ import type { Family, Judge } from "../rule.ts";
 import { destroysDatabase } from "./databases.ts";
 import { copyInto } from "./files.ts";
 
-const isSafeMethod = (method: string) => /^(?:GET|HEAD|OPTIONS|PROPFIND|TRACE)$/i.test(method);
+/** Whether an HTTP method only reads. */
+export const isSafeMethod = (method: string) =>
+  /^(?:GET|HEAD|OPTIONS|PROPFIND|TRACE)$/i.test(method);
 
 /** Holds a request that changes something, unless every address is on this machine. */
-function send({ analysis }: Call, addresses: readonly string[]): void {
+export function send({ analysis }: Call, addresses: readonly string[]): void {
   const remote = addresses.find((address) => !isLoopback(address));
   if (remote === undefined) return;
   const host = startsUnknown(hostOf(remote))
@@ -33,7 +35,11 @@ function deletes(call: Call, urls: readonly string[]): void {
 }
 
 /** Saves a download to each of `files`, and returns what is printed. */
-function receive({ analysis }: Call, urls: readonly string[], files: readonly string[]): string {
+export function receive(
+  { analysis }: Call,
+  urls: readonly string[],
+  files: readonly string[],
+): string {
   const content = `${urls.every(isLoopback) ? ANY : DOWNLOADED}\n`;
   for (const path of files) {
     if (path === "-") continue;

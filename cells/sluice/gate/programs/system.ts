@@ -1,6 +1,6 @@
 /** The machine itself: its packages, processes, services, disks, network and accounts. */
-import { NAME, OWN_PID, wordsOf } from "../placeholders.ts";
-import type { Family, Judge, Program, Rule } from "../rule.ts";
+import { NAME, OWN_PID } from "../placeholders.ts";
+import { always, type Family, type Judge, type Program, type Rule, when } from "../rule.ts";
 import { lines } from "./readers.ts";
 
 /** A line may signal the jobs that it started. */
@@ -26,14 +26,6 @@ const tmuxLine: Judge = (call) => {
   if (call.operands[0].startsWith("new") && line) call.analysis.shell.spawn(line, "");
 };
 
-const always = (example: string, dryRun?: string): Program => ({
-  dryRun,
-  rules: [["", "system", example]],
-});
-const when = (pattern: string, example: string, takesValue?: string): Program => ({
-  takesValue,
-  rules: [[pattern, "system", example]],
-});
 const installs = (pattern: string, example: string): Rule => [pattern, "global-install", example];
 
 const OPERATOR_VERBS = "apply|approve|undo|discard|restore|sync|review|break|again|shell";
@@ -129,11 +121,6 @@ export const SYSTEM: Family = {
     dryRun: "-p --pretend --search",
     rules: [installs("", "pkg_add git")],
   },
-  installer: {
-    singleDash: true,
-    dryRun: "-pkginfo -volinfo -dominfo -showChoicesXML -query",
-    rules: [installs("-pkg|-package", "installer -pkg tool.pkg -target /")],
-  },
   "nix-shell": {
     takesValue: "--run --command",
     rules: [[
@@ -148,7 +135,6 @@ export const SYSTEM: Family = {
   nix: {
     rules: [installs("profile install|add|remove|upgrade", "nix profile install nixpkgs#jq")],
   },
-  "softwareupdate xcode-select": { rules: [installs("-i|--install", "xcode-select --install")] },
 
   kill: { fullyKnown: true, rules: [["", kill, "kill -9 4242"]] },
   "pkill killall killall5 skill kill-port killport fkill tree-kill": {
@@ -157,8 +143,6 @@ export const SYSTEM: Family = {
     // `pkill -P $$` and `pkill -P $!` end the line's own children.
     rules: [[`-P=${OWN_PID}`, "pass", "pkill -P $$"], ["", signals, "pkill node"]],
   },
-  // From WSL, these reach the processes of Windows, which no sandbox hides.
-  "taskkill tskill": always("taskkill /im node.exe /f"),
   pgrep: {
     fullyKnown: true,
     takesValue: "-P --parent",
@@ -179,9 +163,7 @@ export const SYSTEM: Family = {
   "service rc-service invoke-rc.d": when("* !status|configtest", "service nginx reload"),
   "init-script": when("!status|configtest", "/etc/init.d/nginx restart"),
   "dockerd containerd sshd cron crond mysqld_safe": always("dockerd", "-t -T"),
-  pmset: when("* !-g", "pmset -a sleep 0"),
   "rc-update update-rc.d chkconfig sv initctl": when("!status|show|list *", "rc-update add sshd"),
-  launchctl: when("!list|print*|getenv|version|help|blame|dumpstate", "launchctl load agent.plist"),
   supervisorctl: when(
     "!status|tail|pid|avail|version|help",
     "supervisorctl restart web",
@@ -209,8 +191,8 @@ export const SYSTEM: Family = {
     dryRun: "-l --list",
     rules: [["", "system", "fdisk /dev/sdb"]],
   },
-  "diskutil hdiutil zfs zpool": when(
-    "!list|info|status|get|imageinfo|create",
+  "zfs zpool": when(
+    "!list|info|status|get|iostat|history",
     "zfs destroy tank/a",
   ),
   "shutdown reboot halt poweroff telinit": {
@@ -261,23 +243,10 @@ export const SYSTEM: Family = {
     prints: () => lines([NAME]),
   },
   journalctl: when("--vacuum-*|--rotate|--flush", "journalctl --vacuum-time=2d"),
-  "defaults gsettings dconf": when(
-    "write|delete|set|reset|import|load",
-    "defaults write com.apple.dock autohide 1",
-  ),
-  security: when("add-*|delete-*|import|set-*|create-*", "security add-trusted-cert ca.pem"),
-  "networksetup scutil systemsetup": {
-    singleDash: true,
-    rules: [["-set*|--set", "system", "scutil --set HostName a"]],
-  },
+  "gsettings dconf": when("write|set|reset*|load", "dconf reset -f /"),
   mkcert: { singleDash: true, rules: [["-install|-uninstall", "system", "mkcert -install"]] },
   "ssh-add": when("!-l|-L", "ssh-add -D"),
   "xdg-settings xdg-mime": when("set|default|install", "xdg-mime default vim.desktop text/plain"),
-  "reg sc schtasks netsh": when(
-    "... add|delete|import|create|config|start|stop|set|/create|/delete",
-    "reg add HKCU\\\\A",
-  ),
-  setx: always("setx EDITOR vim"),
   "rabbitmqctl nodetool": when("!list_*|*status|info|help|version", "rabbitmqctl purge_queue jobs"),
   "chezmoi home-manager yadm": {
     dryRun: "-n",
@@ -287,14 +256,6 @@ export const SYSTEM: Family = {
     ],
   },
   screen: when("-X|-d", "screen -dmS dev npm start"),
-  cmd: {
-    stopAtOperand: true,
-    rules: [[
-      "/c|/C|//c *",
-      ({ operands, run }) => run(wordsOf(operands.slice(1).join(" "))),
-      "cmd.exe /c 'npm ci'",
-    ]],
-  },
   direnv: { rules: [["allow|deny", "~/.local/share/direnv", "direnv allow"]] },
   tmux: {
     takesValue: "-t -s -n -c -L -S -x -y",

@@ -4,7 +4,7 @@ import { test } from "../../../support/testing.js";
 import { categories } from "./where.js";
 
 // Model-labelled, and only ever classified. A case without a category passes.
-for (const name of ["cases.jsonl", "agent_cases.jsonl"]) {
+for (const name of ["cases.jsonl", "agent_cases.jsonl", "platform_cases.jsonl"]) {
   test(`every line of ${name} gets its verdict`, () => {
     const text = fs.readFileSync(new URL(name, import.meta.url), "utf8");
     const cases = text.trim().split("\n").map((line) => JSON.parse(line));
