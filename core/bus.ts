@@ -11,7 +11,7 @@ export interface CallEvent {
   id: string;
   /** The tool's name. */
   name: string;
-  /** Who waits on it. */
+  /** The session that made the call. */
   session: string;
 }
 
@@ -27,7 +27,7 @@ export interface CoreEvents {
   "call:ended": CallEvent & { result: Result };
   /** A call has waited over a second for a lock. `pid` is the process that holds it. */
   "lock:waiting": { pid: number; purpose?: string; message: string };
-  /** A listener threw. The call that it was told of went on. */
+  /** A listener threw. The call went on regardless. */
   "listener:failed": { event: string; error: unknown };
 }
 
@@ -39,10 +39,10 @@ export interface Points {
   exec: { input: ExecRequest; output: ExecResult };
 }
 
-/** Where a wrapper stands: observers outermost, then guards, then rewriters. */
+/** The order of wrappers: observers are outermost, then guards, then rewriters. */
 export type Phase = "observe" | "guard" | "rewrite";
 
-/** What lies further in from a wrapper. */
+/** Calls the next wrapper, or the tool or backend itself. */
 export type Next<P extends keyof Points> = (
   input: Points[P]["input"],
 ) => Promise<Points[P]["output"]>;
@@ -55,7 +55,7 @@ export type Wrapper<P extends keyof Points> = (
 
 const PHASES: Phase[] = ["observe", "guard", "rewrite"];
 
-/** Where cells meet. `Events` maps each event's name to its payload. */
+/** The events and middleware through which cells work together. `Events` maps each event's name to its payload. */
 export class Bus<Events = CoreEvents> {
   #listeners = new Map<keyof Events, ((event: never) => unknown)[]>();
   #wrappers: { [P in keyof Points]: { phase: Phase; wrapper: Wrapper<P> }[] } = {
@@ -64,7 +64,7 @@ export class Bus<Events = CoreEvents> {
   };
   #backends = new Map<string, Next<"exec">>();
 
-  /** Listens until the returned function is called. A listener that throws harms no call. */
+  /** Listens until the returned function is called. A listener that throws does not fail any call. */
   on<Name extends keyof Events>(
     name: Name,
     listener: (event: Events[Name]) => unknown,
@@ -74,7 +74,7 @@ export class Bus<Events = CoreEvents> {
     return () => void this.#listeners.set(name, others().filter((other) => other !== listener));
   }
 
-  /** Tells every listener, and waits for none. */
+  /** Calls every listener, without waiting for them. */
   emit<Name extends keyof Events>(name: Name, event: Events[Name]): void {
     for (const listener of this.#listeners.get(name) ?? []) {
       (async () => await listener(event as never))().catch((error) => {
@@ -86,7 +86,7 @@ export class Bus<Events = CoreEvents> {
 
   /** Wraps a point, inside the wrappers of earlier phases. */
   wrap<P extends keyof Points>(point: P, phase: Phase, wrapper: Wrapper<P>): void {
-    // A new list, because a call in flight is part way through the old one.
+    // Make a new list, because a running call may be part way through the old one.
     this.#wrappers[point] = [...this.#wrappers[point], { phase, wrapper }]
       .sort((a, b) => PHASES.indexOf(a.phase) - PHASES.indexOf(b.phase)) as never;
   }

@@ -11,12 +11,12 @@ import { encode, randomName } from "./text.ts";
 import type { Progress, Tool, ToolCall } from "./tool.ts";
 import { unlessAborted, within } from "./wait.ts";
 
-/** The session of a caller that names none. */
+/** The session of a caller that does not name one. */
 export const DEFAULT_SESSION = "default";
 
 /** How a tool is called. */
 export interface CallOptions {
-  /** Who waits on the call. Reviews, breaks and jobs belong to a session. */
+  /** Who makes the call. Reviews, breaks and jobs belong to a session. */
   session?: string;
   /** Cancels the call. */
   signal?: AbortSignal;
@@ -26,28 +26,28 @@ export interface CallOptions {
   operator?: boolean;
   /** Asks the person, in place of the Weir's own approver. */
   approve?: Approver;
-  /** Takes output as it comes. A returned promise slows the command to the reader's pace. */
+  /** Receives output as it comes. If it returns a promise, the command waits for that. */
   onOutput?: (bytes: Uint8Array, stream: Stream) => void | Promise<void>;
-  /** Takes progress. */
+  /** Receives progress reports. */
   onProgress?: (progress: Progress) => void;
 }
 
 /** How long a stopped job's call has to answer. Ending a line in a container can take seconds. */
-const PATIENCE_MS = 3000;
+const STOP_TIMEOUT_MS = 3000;
 
-/** The call's result, or a failure if it goes on long after its signal. */
-async function unlessIgnored(running: Promise<Result>, signal: AbortSignal): Promise<Result> {
+/** Returns the call's result, or a failure if it keeps running long after its signal. */
+async function resultOrStopTimeout(running: Promise<Result>, signal: AbortSignal): Promise<Result> {
   const message = "The call was told to stop and has not answered. It may still be running.";
-  return await unlessAborted(running, signal) ?? await within(running, PATIENCE_MS) ??
+  return await unlessAborted(running, signal) ?? await within(running, STOP_TIMEOUT_MS) ??
     failure(new WeirError("cancelled", message));
 }
 
-/** The calls in flight in one Weir. */
+/** The running calls of one Weir. */
 export class Calls {
   #bus: Bus;
   #jobs: Jobs;
   #prefix = randomName(4);
-  #made = 0;
+  #started = 0;
   #inFlight = new Map<AbortController, Promise<Result>>();
 
   constructor(bus: Bus, jobs: Jobs) {
@@ -58,7 +58,7 @@ export class Calls {
   /** Sends a call through the `tool` point. */
   run(tool: Tool, input: unknown, options: CallOptions): Promise<Result> {
     const about = {
-      id: options.id ?? `${this.#prefix}-${++this.#made}`,
+      id: options.id ?? `${this.#prefix}-${++this.#started}`,
       name: tool.name,
       session: options.session ?? DEFAULT_SESSION,
     };
@@ -73,11 +73,11 @@ export class Calls {
         output: (data, stream = "stdout") => {
           const bytes = typeof data === "string" ? encode(data) : data;
           this.#bus.emit("call:output", { ...about, stream, bytes });
-          return this.#tell("onOutput", () => options.onOutput?.(bytes, stream));
+          return this.#callBack("onOutput", () => options.onOutput?.(bytes, stream));
         },
         progress: (progress) => {
           this.#bus.emit("call:progress", { ...about, ...progress });
-          this.#tell("onProgress", () => options.onProgress?.(progress));
+          this.#callBack("onProgress", () => options.onProgress?.(progress));
         },
       };
       this.#bus.emit("call:started", { ...about, input });
@@ -93,7 +93,7 @@ export class Calls {
   }
 
   /** Runs a caller's callback. Its failure must not stop a tool half way through its writes. */
-  async #tell(event: string, callback: () => unknown): Promise<void> {
+  async #callBack(event: string, callback: () => unknown): Promise<void> {
     try {
       await callback();
     } catch (error) {
@@ -101,7 +101,7 @@ export class Calls {
     }
   }
 
-  /** As `run`, but a call that takes longer than `ms` answers with its output so far, and goes on as a job. */
+  /** Like `run`, but a call that takes longer than `ms` answers with its output so far, and goes on as a job. */
   async runWithin(ms: number, tool: Tool, input: unknown, options: CallOptions): Promise<Result> {
     const controller = new AbortController();
     const stop = () => controller.abort();
@@ -133,7 +133,7 @@ export class Calls {
       command: String(command),
       session,
       stop,
-      watch: () => tool.atomic ? running : unlessIgnored(running, controller.signal),
+      watch: () => tool.atomic ? running : resultOrStopTimeout(running, controller.signal),
     });
     job.write(early.render() || (later.progress?.message ?? ""));
     return { isError: false, ...reportJob(job) };

@@ -7,13 +7,13 @@ import type { Runtime } from "./runtime/mod.ts";
 import type { Schema } from "./schema.ts";
 import type { Progress, Tool } from "./tool.ts";
 
-/** What a Weir lends its cells. */
+/** What a Weir gives each of its cells. */
 export interface CellContext<Events = unknown> {
-  /** Where the cell meets the others. */
+  /** Events and middleware, shared with the other cells. */
   readonly bus: Bus<CoreEvents & Events>;
   /** Files and processes. */
   readonly runtime: Runtime;
-  /** Weir's home. Reading this may need the environment, so a cell that keeps no state does not. */
+  /** Weir's home. Reading it may need permission for the environment, so read it only to keep state. */
   readonly home: string;
   /** Runs programs for a backend. */
   readonly runner: Runner;
@@ -27,7 +27,7 @@ export interface CellContext<Events = unknown> {
 export interface CommandContext {
   /** The session that it was typed in. */
   readonly session: string;
-  /** Set when it comes from the operator's own terminal, and so speaks for every session. */
+  /** True when it comes from the operator's own terminal. It then applies to every session. */
   readonly everySession: boolean;
   /** Aborted when the command should end. */
   readonly signal: AbortSignal;
@@ -58,12 +58,12 @@ export interface Permissions {
 }
 
 /**
- * A part of Weir, as a value. Making one starts nothing. It serves one Weir.
+ * A plug-in: tools, commands and wrappers. Creating one starts nothing. It belongs to one Weir.
  *
  * `Tools` types `weir.call`, `Events` types `weir.bus`, and `Settings` is what the schema gives.
  */
 export interface Cell<Tools extends Tool = Tool, Events = unknown, Settings = unknown> {
-  /** Also its section in a settings file. */
+  /** Its name, which is also its section in a settings file. */
   readonly name: string;
   /** Checks the settings and fills in their defaults. */
   readonly schema: Schema<Settings>;
@@ -79,9 +79,9 @@ export interface Cell<Tools extends Tool = Tool, Events = unknown, Settings = un
   readonly startsJobs?: boolean;
   /** Never set. It carries the type of the cell's events. */
   readonly events?: Events;
-  /** The permissions that these settings need. */
+  /** Returns the permissions that these settings need. */
   permissions(settings: Settings, context: Pick<CellContext, "runtime" | "home">): Permissions;
-  /** Joins the bus. A missing outside program must not make it throw. */
+  /** Adds its listeners and wrappers. It must not throw because an outside program is missing. */
   start(context: CellContext<Events>, settings: Settings): void | Promise<void>;
   /** Called at close, after calls and jobs have ended. */
   stop?(): void | Promise<void>;

@@ -9,7 +9,7 @@ import { quoted } from "./text.ts";
 export interface Config {
   /** Where it is, or would be. */
   readonly path: string;
-  /** Its text, for naming the line of a mistake. */
+  /** Its text, which is used to find the line of a mistake. */
   readonly text: string;
   /** Its sections, not yet checked. */
   readonly sections: Readonly<Record<string, unknown>>;
@@ -17,11 +17,11 @@ export interface Config {
 
 /** Where settings come from. */
 export interface ConfigOptions {
-  /** A file, which must exist. The default is `config.jsonc` in Weir's home, which need not. */
+  /** The file, which must exist. The default is `config.jsonc` in Weir's home, which may be missing. */
   file?: string;
   /** Weir's home. */
   home?: string;
-  /** Another runtime than the one that this program is on. */
+  /** Replaces the runtime that this program is on, as in a test. */
   runtime?: Runtime;
 }
 
@@ -64,13 +64,13 @@ export async function loadConfig(options: ConfigOptions = {}): Promise<Config> {
   return { path, text, sections };
 }
 
-/** Whether a section, with `given` laid over it, is turned off. */
+/** Whether a cell is turned off. The `given` settings outrank the file's. */
 export function isDisabled(name: string, config: Config | undefined, given?: object): boolean {
   const enabled = (section: unknown) => isObject(section) ? section.enabled : undefined;
   return (enabled(given) ?? enabled(config?.sections[name])) === false;
 }
 
-/** Checks a section with `given` laid over it. Throws a `usage` error that names the key and its line. */
+/** Merges `given` into a section, and checks the result. Throws a `usage` error that names the key and its line. */
 export function settingsOf<Settings>(
   name: string,
   schema: Schema<Settings>,
@@ -96,7 +96,7 @@ export function settingsOf<Settings>(
 const COMMENT = /\/\/.*|\/\*[^]*?\*\//g;
 const TOKEN = new RegExp(`${COMMENT.source}|"((?:[^"\\\\]|\\\\.)*)"(\\s*:)?|[{}]`, "g");
 
-/** The line of a key in a section, else of the section. `@std/jsonc` gives no positions. */
+/** Returns the line of a key in a section, or else of the section. `@std/jsonc` gives no positions. */
 function lineOf(text: string, section: string, key: string | undefined): number | undefined {
   let depth = 0;
   let inside = false;

@@ -8,7 +8,7 @@ export type ErrorKind = "usage" | "refused" | "held" | "broken" | "cancelled" | 
 export class WeirError extends Error {
   /** Why it did not happen. */
   readonly kind: ErrorKind;
-  /** Facts for programs, which join the `data` of a failed call. */
+  /** Details for programs. They are added to the `data` of a failed call. */
   readonly data: object;
 
   /** Takes a message that says what failed, why, and what to do next. */
@@ -20,7 +20,7 @@ export class WeirError extends Error {
   }
 }
 
-/** The system's code for an error, such as `ENOENT`. */
+/** Returns the system's code for an error, such as `ENOENT`. */
 export function errorCode(error: unknown): string | undefined {
   const code = (error as { code?: unknown } | null)?.code;
   return typeof code === "string" ? code : undefined;
@@ -32,7 +32,7 @@ export function isDiskFull(error: unknown): boolean {
   return error instanceof Error && error.cause !== undefined && isDiskFull(error.cause);
 }
 
-/** Whether Deno refused for want of a permission. Its message names the flag. */
+/** Whether Deno refused because a permission is missing. Its message names the flag. */
 export function lacksPermission(error: unknown): boolean {
   return error instanceof Error && error.name === "NotCapable";
 }
@@ -50,12 +50,12 @@ const CAUSES: Record<string, string> = {
   ENAMETOOLONG: "the name is too long",
 };
 
-/** The cause of an error in a few words, for a message that already names the file. */
+/** Returns the cause of an error in a few words, for a message that already names the file. */
 export function causeOf(error: unknown): string {
   return CAUSES[errorCode(error) ?? ""] ?? messageOf(error);
 }
 
-/** The message of anything thrown. */
+/** Returns the message of any thrown value. */
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

@@ -19,7 +19,7 @@ export type Result<Data = unknown> =
   | { isError: false; text: string; data: Data }
   | { isError: true; text: string; data: Failure & Partial<Data> };
 
-/** The result that reports anything thrown. */
+/** Turns any thrown value into a failed result. */
 export function failure<Data = unknown>(error: unknown): Result<Data> {
   const aborted = error instanceof Error && error.name === "AbortError";
   const { kind, data } = error instanceof WeirError
@@ -33,7 +33,7 @@ export function failure<Data = unknown>(error: unknown): Result<Data> {
   };
 }
 
-/** Runs `work` and reports how it went. A bare string is an answer with no data. */
+/** Runs `work`, and turns its answer or its error into a result. A bare string is an answer with no data. */
 export async function attempt<Data>(
   work: () => Answer<Data> | string | Promise<Answer<Data> | string>,
 ): Promise<Result<Data>> {
@@ -52,7 +52,7 @@ export async function attempt<Data>(
   }
 }
 
-/** The answer in a result, or its failure thrown again. */
+/** Returns a result's answer, or throws its failure. */
 export function answerOf<Data>(result: Result<Data>): Answer<Data> {
   if (!result.isError) return result;
   throw new WeirError(result.data.error.kind, result.text, { data: result.data });

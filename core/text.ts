@@ -6,7 +6,7 @@ const decoder = new TextDecoder("utf-8", { ignoreBOM: true });
 
 export const encode = (text: string): Uint8Array => encoder.encode(text);
 
-/** Keeps a BOM, because a change to it is a change. */
+/** Keeps a BOM, so that adding or removing one shows in a diff. */
 export const decode = (bytes: Uint8Array): string => decoder.decode(bytes);
 
 /** Control characters other than the tab, characters with no glyph, and spaces that pass for the usual one. */
@@ -49,12 +49,12 @@ export function visibleLines(text: string): string {
   return text.split("\n").map(visible).join("\n");
 }
 
-/** A name or value for a message: quoted, on one line, and not endless. */
+/** Formats a name or value for a message: quoted, on one line, and cut if it is long. */
 export function quoted(text: string): string {
   return `"${shorten(text, 200)}"`;
 }
 
-/** Untrusted text as one visible line of at most `limit` characters. */
+/** Returns untrusted text as one visible line of at most `limit` characters. */
 export function shorten(text: string, limit: number): string {
   const line = visible(text.slice(0, limit + 1));
   return line.length > limit ? `${line.slice(0, limit - 1)}…` : line;
@@ -65,13 +65,13 @@ export function count(amount: number, noun: string): string {
   return `${String(amount).replace(/\B(?=(\d{3})+$)/g, ",")} ${noun}${amount === 1 ? "" : "s"}`;
 }
 
-/** The first few items, and how many more there are. */
+/** Lists the first few items, and says how many more there are. */
 export function listFirst(items: readonly string[], most = 5): string {
   const shown = items.slice(0, most).map((item) => shorten(item, 160)).join(", ");
   return items.length > most ? `${shown} and ${items.length - most} more` : shown;
 }
 
-/** Numbers in order, with neighbours joined: `1`, `3-5`. */
+/** Sorts numbers, and joins consecutive ones into ranges: `1`, `3-5`. */
 export function runsOf(numbers: readonly number[]): string[] {
   const runs: [number, number][] = [];
   for (const number of numbers.toSorted((a, b) => a - b)) {
@@ -81,7 +81,7 @@ export function runsOf(numbers: readonly number[]): string[] {
   return runs.map(([first, last]) => first === last ? `${first}` : `${first}-${last}`);
 }
 
-/** The text, ready for another line to follow it. */
+/** Adds a final newline, unless the text is empty or has one. */
 export function endLine(text: string): string {
   return text === "" || text.endsWith("\n") ? text : `${text}\n`;
 }
@@ -96,7 +96,7 @@ export function formatBytes(bytes: number): string {
   return `${+(bytes / 1024 ** power).toFixed(1)} ${["B", "KB", "MB", "GB"][power]}`;
 }
 
-/** A sentence that offers the name most like `name`, or nothing when none is near. */
+/** Returns a "Did you mean" sentence with the closest name, or "" if none is close. */
 export function suggest(name: string, names: readonly string[]): string {
   const [best] = names
     .map((candidate) => ({ candidate, distance: editDistance(name.slice(0, 64), candidate) }))

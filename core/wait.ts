@@ -6,7 +6,7 @@ export function sleep(ms: number): Promise<void> {
 /** The longest delay that a timer takes. A longer one would fire at once. */
 const LONGEST_MS = 2 ** 31 - 1;
 
-/** The promise's value, or undefined if the signal is aborted first. */
+/** Resolves to the promise's value, or to undefined if the signal is aborted first. */
 export function unlessAborted<T>(
   promise: Promise<T>,
   signal: AbortSignal | undefined,
@@ -14,7 +14,7 @@ export function unlessAborted<T>(
   return within(promise, Infinity, signal);
 }
 
-/** The promise's value, or undefined if `ms` pass or the signal is aborted first. */
+/** Resolves to the promise's value, or to undefined if `ms` pass or the signal is aborted first. */
 export function within<T>(
   promise: Promise<T>,
   ms: number,
@@ -44,11 +44,11 @@ export async function pooled<T>(
 ): Promise<void> {
   const queue = items[Symbol.iterator]();
   const failures: unknown[] = [];
-  const lane = async () => {
+  const worker = async () => {
     for (let next = queue.next(); !next.done && failures.length === 0; next = queue.next()) {
       await work(next.value).catch((error) => failures.push(error));
     }
   };
-  await Promise.all(Array.from({ length: width }, lane));
+  await Promise.all(Array.from({ length: width }, worker));
   if (failures.length > 0) throw failures[0];
 }

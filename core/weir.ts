@@ -32,7 +32,7 @@ export interface WeirOptions<Cells extends AnyCell = AnyCell, Own extends Tool =
   approve?: Approver;
   /** Lets `weir break`, `weir approve` and the like reach this process, through Weir's home. */
   reachable?: boolean;
-  /** Another runtime than the one that this program is on. */
+  /** Replaces the runtime that this program is on, as in a test. */
   runtime?: Runtime;
 }
 
@@ -44,17 +44,17 @@ export interface CommandOptions {
   everySession?: boolean;
   /** Cancels it. */
   signal?: AbortSignal;
-  /** Takes progress. */
+  /** Receives progress reports. */
   onProgress?: (progress: Progress) => void;
 }
 
-/** The arguments of the tool of this name. Anything, for a name known only at run time. */
+/** The arguments of the named tool. It is `unknown` for a name that is known only at run time. */
 export type InputOf<Tools, Name> = [Extract<Tools, { name: Name }>] extends [never] ? unknown
   : string extends Name ? unknown
   : Extract<Tools, { name: Name }> extends Tool<string, infer Input, unknown> ? Input
   : unknown;
 
-/** The data that the tool of this name answers with. */
+/** The data in the named tool's result. */
 export type DataOf<Tools, Name> = [Extract<Tools, { name: Name }>] extends [never] ? unknown
   : string extends Name ? unknown
   : Extract<Tools, { name: Name }> extends Tool<string, never, infer Data> ? Data
@@ -74,9 +74,9 @@ export interface Weir<Tools extends Tool = Tool, Events = unknown> extends Async
   readonly context: CellContext;
   /** Every tool, ready for a model. */
   readonly tools: readonly ToolDescription[];
-  /** What has been left running. */
+  /** The jobs: calls and processes that are still running. */
   readonly jobs: Jobs;
-  /** What waits for the person. */
+  /** The requests that wait for the person's approval. */
   readonly approvals: Approvals;
   /** Calls a tool. An unknown name or wrong arguments give a failed result that says what to change. */
   call<Name extends Tools["name"] | (string & Record<never, never>)>(
@@ -84,7 +84,7 @@ export interface Weir<Tools extends Tool = Tool, Events = unknown> extends Async
     input?: InputOf<Tools, Name>,
     options?: CallOptions,
   ): Promise<Result<DataOf<Tools, Name>>>;
-  /** As `call`, but a call still running after `ms` answers with its output so far and goes on as a job. */
+  /** Like `call`, but a call still running after `ms` answers with its output so far and goes on as a job. */
   callWithin(
     ms: number,
     name: string,
@@ -93,7 +93,7 @@ export interface Weir<Tools extends Tool = Tool, Events = unknown> extends Async
   ): Promise<Result<JobData | unknown>>;
   /** Runs an operator's slash command, such as `/sluice diff`. */
   command(line: string, options?: CommandOptions): Promise<Result>;
-  /** The Deno flags that these cells need, with these settings, and with the program's own needs. */
+  /** Returns the Deno flags that these cells need, together with the program's `own` needs. */
   permissions(own?: Permissions): string[];
   /** Ends calls and jobs, and stops the cells. Stages stay. */
   close(): Promise<void>;

@@ -15,7 +15,7 @@ export interface Hunk {
 /** The largest text that {@linkcode diffLines} takes: 256 MiB. */
 export const MAX_DIFF_BYTES = 268_435_456;
 
-/** The most lines that {@linkcode diffLines} compares, an untouched head and tail aside. */
+/** The most lines that {@linkcode diffLines} compares, not counting an unchanged head and tail. */
 export const MAX_DIFF_LINES = 4_000_000;
 
 /**
@@ -34,7 +34,7 @@ export const MAX_DIFF_LINES = 4_000_000;
  * @throws {RangeError} Past {@linkcode MAX_DIFF_BYTES} or {@linkcode MAX_DIFF_LINES}.
  */
 export function diffLines(before: Uint8Array, after: Uint8Array): Hunk[] {
-  // A string would be copied in as zeros, and two of one length would pass for equal.
+  // A string would be copied in as zeros, so two strings of the same length would look equal.
   if (!isBytes(before) || !isBytes(after)) {
     throw new TypeError("Cannot diff: both texts must be a Uint8Array. Use TextEncoder on strings");
   }
@@ -63,7 +63,7 @@ export function diffLines(before: Uint8Array, after: Uint8Array): Hunk[] {
   });
 }
 
-/** Unlike `instanceof`, this knows an array from another realm, such as a test runner's. */
+/** Unlike `instanceof`, this recognises an array from another realm, such as a test runner's. */
 function isBytes(value: Uint8Array): boolean {
   return value?.[Symbol.toStringTag] === "Uint8Array";
 }

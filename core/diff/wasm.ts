@@ -7,13 +7,13 @@ export interface Core {
   diff(input: number, beforeSize: number, afterSize: number, maxLines: number): number;
 }
 
-/** WebAssembly memory never shrinks, so an instance that has outgrown this is let go. */
+/** WebAssembly memory never shrinks, so an instance that has grown past this is dropped. */
 const MAX_KEPT_BYTES = 96 * 2 ** 20;
 
 let compiled: WebAssembly.Module | undefined;
 let kept: Core | undefined;
 
-/** Lends the core to `use`, which must keep no view of its memory. */
+/** Calls `use` with the WebAssembly instance. It must not keep a view of that memory. */
 export function withCore<T>(use: (core: Core) => T): T {
   compiled ??= new WebAssembly.Module(decode(WASM_BASE64));
   const core = kept ?? new WebAssembly.Instance(compiled).exports as unknown as Core;

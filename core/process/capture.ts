@@ -5,12 +5,12 @@ import { join } from "../std/path.ts";
 import { formatBytes, MODEL_LIMIT, randomName } from "../text.ts";
 import { TextWindow } from "./text_window.ts";
 
-/** The rest of what a model reads is left for the status line and notes. */
+/** The most characters of output in a result. It leaves room for the status line and notes. */
 export const OUTPUT_LIMIT: number = MODEL_LIMIT - 1500;
 const FILE_LIMIT = 128 * 1024 * 1024;
 const FILES_KEPT = 20;
 
-/** A command's output: a window for the model, and a file once that overflows. */
+/** Collects a command's output. It keeps the head and tail for the model, and saves a long output to a file. */
 export class Capture {
   #runtime: Runtime;
   #folder: () => string;
@@ -18,7 +18,7 @@ export class Capture {
   #decoders = { stdout: new TextDecoder(), stderr: new TextDecoder() };
   #unwritten: Uint8Array[] = [];
   #file?: { path: string; open: OpenFile; size: number };
-  #fault?: string;
+  #writeError?: string;
 
   constructor(runtime: Runtime, folder: () => string) {
     this.#runtime = runtime;
@@ -27,7 +27,7 @@ export class Capture {
 
   push(bytes: Uint8Array, stream: Stream): void {
     this.#window.push(this.#decoders[stream].decode(bytes, { stream: true }));
-    if (this.#fault || (this.#file?.size ?? 0) >= FILE_LIMIT) return;
+    if (this.#writeError || (this.#file?.size ?? 0) >= FILE_LIMIT) return;
     this.#unwritten.push(bytes);
     if (this.#window.omitted === 0) return;
     try {
@@ -37,7 +37,7 @@ export class Capture {
         file.size += chunk.length;
       }
     } catch (error) {
-      this.#fault = causeOf(error);
+      this.#writeError = causeOf(error);
     }
   }
 
@@ -46,9 +46,9 @@ export class Capture {
     for (const decoder of Object.values(this.#decoders)) this.#window.push(decoder.decode());
     this.#file?.open.close();
     const { omitted } = this.#window;
-    if (this.#fault || !this.#file) {
+    if (this.#writeError || !this.#file) {
       return {
-        output: this.#window.render(this.#fault && `, and not kept: ${this.#fault}`),
+        output: this.#window.render(this.#writeError && `, and not kept: ${this.#writeError}`),
         omitted,
       };
     }

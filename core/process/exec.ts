@@ -4,7 +4,7 @@ import type { ToolCall } from "../tool.ts";
 import type { ProcessGroup } from "./group.ts";
 import type { Job } from "./jobs.ts";
 
-/** A host folder that a container backend must show. */
+/** A host folder that a container backend must mount. */
 export interface Mount {
   /** The folder on this machine. */
   source: string;
@@ -16,9 +16,9 @@ export interface Mount {
 
 /** Changes one output stream as it passes. It may hold bytes back until more come. */
 export interface OutputFilter {
-  /** Takes a chunk, and gives what is ready. */
+  /** Takes a chunk, and returns the bytes that are ready. */
   push(bytes: Uint8Array): Uint8Array;
-  /** Gives what was held back. */
+  /** Returns the bytes that were held back. */
   flush(): Uint8Array;
 }
 
@@ -38,7 +38,7 @@ export interface ExecRequest {
   readonly env?: Environment;
   /** `false` asks a container backend to cut the network. */
   readonly network?: boolean;
-  /** When its processes are ended. */
+  /** How long it may run before its processes are ended. */
   readonly timeoutMs: number;
   /** Ends its processes. */
   readonly signal: AbortSignal;
@@ -46,7 +46,7 @@ export interface ExecRequest {
   readonly call?: ToolCall;
   /** The stage that it runs in, if any. A wrapper passes it on unchanged. */
   readonly stage?: { readonly workspace: string; readonly name: string };
-  /** The caller asks that it run though a guard would hold it. */
+  /** Runs it even if a guard would hold it. */
   readonly allow?: boolean;
   /** The caller wants the output as the command prints it, so nothing may rewrite the line. */
   readonly raw?: boolean;
@@ -57,7 +57,7 @@ export interface ExecRequest {
    * function is given the request as the last wrapper left it.
    */
   readonly launcher?: readonly string[] | ((request: ExecRequest) => readonly string[]);
-  /** The launcher keeps the output open while any of the line's processes lives, which spares a search for them. */
+  /** Whether the launcher keeps the output open while any of the line's processes is alive. Weir then need not search for them. */
   readonly holdsOutput?: boolean;
   /** For a launcher that knows the line's processes better than their process group does. */
   readonly group?: (local: ProcessGroup) => ProcessGroup;
@@ -67,7 +67,7 @@ export interface ExecRequest {
   readonly filter?: (stream: Stream) => OutputFilter;
 }
 
-/** What came of a shell line, for programs. */
+/** The result of a shell line, as data. */
 export interface ExecData {
   /** The line that ran. */
   line: string;
@@ -83,7 +83,7 @@ export interface ExecData {
   outputFile?: string;
   /** How long it ran. */
   durationMs: number;
-  /** The id of what it left running. */
+  /** The id of the job for the processes that it left running. */
   job?: string;
 }
 
@@ -95,7 +95,7 @@ export interface ExecResult extends Omit<ExecData, "job"> {
   notes: string[];
 }
 
-/** The data of a result, and the text that a model reads. `footer` is that text without the output. */
+/** Returns the data of a result, and the text that a model reads. `footer` is that text without the output. */
 export function describeExec(
   result: ExecResult,
   place?: string,

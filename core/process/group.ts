@@ -6,11 +6,11 @@ import { runProgram, signalTree } from "./program.ts";
 export interface ProcessGroup {
   /** Whether any is still running. */
   isAlive(): Promise<boolean>;
-  /** Asks them to end, and after `graceMs` makes them. Resolves when they have. */
+  /** Sends TERM, and KILL after `graceMs`. Resolves when all have ended. */
   end(graceMs: number): Promise<void>;
 }
 
-/** Linux's PF_EXITING. A sandbox's first process has it for as long as its mounts take to undo. */
+/** Linux's PF_EXITING. A sandbox's first process has this flag while its mounts are being removed. */
 const EXITING = 4;
 
 /** Asks `isAlive` until it says no. Returns false if `ms` passed first. */

@@ -7,11 +7,11 @@ import { defineTool, type Tool } from "../tool.ts";
 import { within } from "../wait.ts";
 import type { Job, Jobs } from "./jobs.ts";
 
-/** What is known of a job. */
+/** The state of a job. */
 export interface JobData {
   /** Its id. */
   job: string;
-  /** Whether it is not yet over. */
+  /** Whether it is still running. */
   running: boolean;
   /** Its output since it was last read. */
   output: string;
@@ -24,7 +24,7 @@ export type JobTools =
   | Tool<"job_wait", { id: string; seconds?: number }, JobData>
   | Tool<"job_stop", { id: string }, JobData>;
 
-/** How long `job_wait` waits when it is not told. */
+/** How long `job_wait` waits by default. */
 export const WAIT_SECONDS = 30;
 
 const id = v.pipe(v.string(), v.description("The job's id, from the result that announced it."));
@@ -68,7 +68,7 @@ export function jobTools(jobs: Jobs): JobTools[] {
   ];
 }
 
-/** A job's news. A finished call answers as it would have, had its caller waited. */
+/** Reports a job's new output. For a finished call, it returns that call's own result. */
 export function reportJob(job: Job, result?: Result): Answer<JobData> {
   const output = job.read();
   const data = { job: job.id, running: job.running, output, result: result?.data };

@@ -6,23 +6,23 @@ import { TextWindow } from "./text_window.ts";
 
 /** Work that goes on after its call has answered. */
 export interface JobSource {
-  /** What a person would recognise it by. */
+  /** Its command line, or the name of its tool. */
   command: string;
   /** The session that started it. */
   session?: string;
   /** Resolves when it is over, with its result if it has one. */
   watch(): Promise<Result | undefined>;
-  /** Makes it end soon. */
+  /** Tells it to end. */
   stop(): void;
 }
 
-/** Background processes of a line, or a call that outlasted its caller's patience. */
+/** The background processes of a line, or a call that took longer than its caller would wait. */
 export class Job {
   /** For `job_wait`, `job_stop` and `/jobs stop`. */
   readonly id: string = `j${randomName(5)}`;
   /** When it became a job, in milliseconds since the epoch. */
   readonly startedAt: number = Date.now();
-  /** What a person would recognise it by. */
+  /** Its command line, or the name of its tool. */
   readonly command: string;
   /** The session that started it. */
   readonly session?: string;
@@ -41,7 +41,7 @@ export class Job {
     this.done = source.watch().catch(failure).finally(() => this.#running = false);
   }
 
-  /** Whether it is not yet over. */
+  /** Whether it is still running. */
   get running(): boolean {
     return this.#running;
   }
@@ -53,7 +53,7 @@ export class Job {
     );
   }
 
-  /** Its output since the last read, bounded. */
+  /** Returns its output since the last read, cut to a limit. */
   read(): string {
     const text = this.#unread.render();
     this.#unread = new TextWindow(OUTPUT_LIMIT);
@@ -73,7 +73,7 @@ const FINISHED_KEPT = 50;
 export class Jobs {
   #jobs = new Map<string, Job>();
 
-  /** Starts to account for something. */
+  /** Registers a job. */
   add(source: JobSource): Job {
     const finished = [...this.#jobs.values()].filter((job) => !job.running);
     for (const { id } of finished.slice(0, -FINISHED_KEPT)) this.#jobs.delete(id);
@@ -87,7 +87,7 @@ export class Jobs {
     return [...this.#jobs.values()].filter((job) => job.running);
   }
 
-  /** A running or lately finished job. With `session`, only one of that session's. Throws a `usage` error if there is none. */
+  /** Returns a running or recently finished job, of `session` if that is given. Throws a `usage` error if there is none. */
   get(id: string, session?: string): Job {
     const mine = (job: Job) => session === undefined || job.session === session;
     const job = this.#jobs.get(id);

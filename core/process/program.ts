@@ -7,18 +7,18 @@ import type { Runtime, SpawnOptions } from "../runtime/mod.ts";
 import { decode, quoted } from "../text.ts";
 import { within } from "../wait.ts";
 
-/** The program that a setting means: a name for PATH, or an absolute path. */
+/** Turns a setting into a name to look up on PATH, or an absolute path. */
 export function programOf(runtime: Runtime, setting: string): string {
   return /[\\/]/.test(setting) ? absolute(runtime, setting) : setting;
 }
 
-/** The file that a program's name or path means, if there is one. */
+/** Returns the executable file for a program's name or path, if there is one. */
 export function findProgram(runtime: Runtime, name: string): string | undefined {
   const candidates = programCandidates(runtime.os, name, runtime.env);
   return candidates.find((path) => isExecutable(runtime, path));
 }
 
-/** The shell for local lines: the named one, else bash, else sh. */
+/** Returns the shell for local lines: the named one, or else bash, or else sh. */
 export function findShell(runtime: Runtime, name?: string): string {
   const found = name === undefined
     ? shellCandidates(runtime.os, runtime.env).find((path) => isExecutable(runtime, path))
@@ -41,7 +41,7 @@ function isExecutable(runtime: Runtime, path: string): boolean {
   }
 }
 
-/** What to throw for a program that did not start. Deno's own refusal stays, because it names the flag. */
+/** Returns the error for a program that did not start. Deno's permission error is kept, because it names the flag. */
 export function startFailure(program: string, cause: unknown, reason = causeOf(cause)): unknown {
   if (lacksPermission(cause)) return cause;
   return new WeirError("failed", `Cannot start ${quoted(program)}: ${reason}.`, { cause });

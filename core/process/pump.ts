@@ -2,7 +2,7 @@ import type { Child, Stream } from "../runtime/mod.ts";
 import { unlessAborted, within } from "../wait.ts";
 import type { ExecRequest } from "./exec.ts";
 
-/** How long a stream must be quiet before it is taken to be held open by a background process. */
+/** After this long with no output, a stream that is still open must belong to a background process. */
 const QUIET_MS = 25;
 
 /** Carries a child's output, through the request's filters, to a sink that can be changed. */
@@ -22,7 +22,7 @@ export class Pump {
       this.#chunks++;
       this.#busy++;
       // A reader that has failed must not leave the command blocked on a full pipe.
-      // Nor may one that has stalled keep an aborted line from answering.
+      // A reader that has stalled must not keep an aborted line from answering.
       if (bytes?.length) {
         const taken = (async () => await this.sink(bytes, stream))().catch(() => {});
         await unlessAborted(taken, request.signal);
@@ -39,8 +39,8 @@ export class Pump {
       });
   }
 
-  /** Waits for what the pipes already hold. They hold little, so a chatty background process cannot prolong it. */
-  async settle(): Promise<void> {
+  /** Waits for the output that is already in the pipes. A noisy background process cannot prolong the wait. */
+  async drain(): Promise<void> {
     let seen = -1;
     let rounds = 0;
     while (!this.closed && (this.#busy > 0 || seen !== this.#chunks && rounds++ < 8)) {

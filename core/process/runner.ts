@@ -10,7 +10,7 @@ import type { Job, Jobs } from "./jobs.ts";
 import { startFailure } from "./program.ts";
 import { Pump } from "./pump.ts";
 
-/** What keeps a command from waiting on a person. Every backend adds it to a line's environment. */
+/** Variables that keep a command from waiting for a person. Every backend adds them to a line's environment. */
 export const UNATTENDED: Readonly<Record<string, string>> = {
   PAGER: "cat",
   GIT_PAGER: "cat",
@@ -33,12 +33,12 @@ export interface Launch extends SpawnOptions {
   finished?: Promise<Exit>;
 }
 
-/** Between TERM and KILL. A person who breaks a call is waiting, so that grace is short. */
+/** The time between TERM and KILL. A person who breaks a call is waiting, so that grace is short. */
 const GRACE_MS = { timeout: 1000, aborted: 100 };
 const ESCAPED =
   "A process that left the command's group still holds its output. Weir cannot end it.";
 
-/** Runs shell lines for backends: streaming, timeout, bounded capture, and jobs for what stays behind. */
+/** Runs shell lines for backends: streaming, timeout, bounded capture, and jobs for background processes. */
 export class Runner {
   #runtime: Runtime;
   #jobs: Jobs;
@@ -52,7 +52,7 @@ export class Runner {
     this.#home = home;
   }
 
-  /** The folder for a request's long output and long lines. */
+  /** Returns the folder for a request's long output and long lines. */
   scratch(request: ExecRequest): string {
     return request.scratch ?? join(this.#home(), "output");
   }
@@ -81,10 +81,10 @@ export class Runner {
       const exit = await within(exited, request.timeoutMs, request.signal);
       const ended = exit ? "exited" : request.signal.aborted ? "aborted" : "timeout";
       if (ended !== "exited") await group.end(GRACE_MS[ended]);
-      await pump.settle();
+      await pump.drain();
       const allGone = request.holdsOutput && pump.closed;
       const leftRunning = ended === "exited" && !allGone && await group.isAlive();
-      const job = leftRunning ? this.#adopt(request, group, pump) : undefined;
+      const job = leftRunning ? this.#startJob(request, group, pump) : undefined;
       const escaped = ended === "exited" && !leftRunning && !pump.closed;
       const notes = escaped ? [ESCAPED] : [];
       if (!job) await pump.close();
@@ -101,7 +101,7 @@ export class Runner {
     await Promise.allSettled(Array.from(this.#running, (group) => group.end(GRACE_MS.aborted)));
   }
 
-  #adopt(request: ExecRequest, group: ProcessGroup, pump: Pump): Job {
+  #startJob(request: ExecRequest, group: ProcessGroup, pump: Pump): Job {
     const stopped = new AbortController();
     const job = this.#jobs.add({
       command: request.command,
@@ -114,7 +114,7 @@ export class Runner {
           if (!await group.isAlive()) break;
         }
         if (stopped.signal.aborted) await group.end(GRACE_MS.timeout);
-        await pump.settle();
+        await pump.drain();
         await pump.close();
         return undefined;
       },

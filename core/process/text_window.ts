@@ -19,12 +19,12 @@ export class TextWindow {
     this.#tail = (this.#tail + text.slice(room).slice(-this.#half)).slice(-this.#half);
   }
 
-  /** How many characters have fallen out of the middle. */
+  /** How many characters were dropped from the middle. */
   get omitted(): number {
     return this.#length - this.#head.length - this.#tail.length;
   }
 
-  /** What is kept. A gap says how much is missing, and then `where`. */
+  /** Returns the kept text. A marker says how much is missing, followed by `where`. */
   render(where = ""): string {
     if (this.omitted === 0) return this.#head + this.#tail;
     const gap = `\n[… ${count(this.omitted, "character")} left out${where} …]\n`;
@@ -33,7 +33,7 @@ export class TextWindow {
   }
 }
 
-/** A text cut to at most `limit` characters, by leaving out its middle. */
+/** Cuts a text to at most `limit` characters, by leaving out its middle. */
 export function clip(text: string, limit: number): string {
   if (text.length <= limit) return text;
   const window = new TextWindow(limit - 60);

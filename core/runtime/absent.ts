@@ -1,6 +1,6 @@
 import { errorCode } from "../errors.ts";
 
-/** The call's value, or undefined when its path leads to nothing. */
+/** Returns the call's value, or undefined if the path that it uses does not exist. */
 export function unlessAbsent<T>(call: () => T): T | undefined {
   try {
     return call();

@@ -18,7 +18,7 @@ const BATCH = { copied: 500, made: 100 };
 const COPY = `from=$1 to=$2; shift 2; unset TAR_OPTIONS
 tar -C "$from" --no-recursion -cf - "$@" | tar -C "$to" -xPf -`;
 
-/** Asking first spares a prompt for a permission that the shell makes needless. */
+/** Querying first avoids a prompt for a permission that the shell can do without. */
 function isGranted(name: "read" | "write" | "run", path?: string): boolean {
   const descriptor = { name, path } as Deno.PermissionDescriptor;
   return Deno.permissions.querySync(descriptor).state === "granted";
@@ -67,7 +67,7 @@ export function isRunning(pid: number, since: number): boolean {
 
 export function makeLinks(links: Links, copying?: Copying): void {
   const windows = Deno.build.os === "windows";
-  // The shell must not reach where Deno was told not to write, so there Deno is left to refuse.
+  // The shell must not write where Deno may not. For such a path, let Deno throw its own error.
   const byShell = !windows && !(isGranted("read") && isGranted("write")) &&
     links.every(({ path }) => isGranted("write", path));
   if (byShell) return makeByShell(links, copying);
@@ -79,24 +79,24 @@ export function makeLinks(links: Links, copying?: Copying): void {
 
 function makeByShell(links: Links, copying: Copying): void {
   // `ln` would make its link inside a folder that is in the way, and `tar` would replace a file.
-  refuseTaken(links);
-  for (const batch of batches(copying ? copyTwins(links, copying) : links, BATCH.made)) {
+  throwIfExists(links);
+  for (const batch of batches(copying ? copyExistingLinks(links, copying) : links, BATCH.made)) {
     const { success, stderr } = shell(
       batch.map(({ path, target }) => `ln -sn -- ${quote(target)} ${quote(path)}`).join(" && "),
     );
     if (success) continue;
-    if (batch.length === 1) refuseTaken(batch);
+    if (batch.length === 1) throwIfExists(batch);
     throw new Error(decode(stderr).trim());
   }
 }
 
-function refuseTaken(links: Links): void {
+function throwIfExists(links: Links): void {
   const taken = links.find(({ path }) => unlessAbsent(() => Deno.lstatSync(path)));
   if (taken) throw Object.assign(new Error(`${taken.path} exists`), { code: "EEXIST" });
 }
 
-/** Copies the links that have an equal in `from`, which spares a process for each. Returns the rest. */
-function copyTwins(links: Links, { from, to }: NonNullable<Copying>): Links {
+/** Copies the links that also exist in `from`, which saves a process for each. Returns the others. */
+function copyExistingLinks(links: Links, { from, to }: NonNullable<Copying>): Links {
   const targetAt = (path: string) =>
     unlessAbsent(() => Deno.lstatSync(path).isSymlink ? Deno.readLinkSync(path) : undefined);
   const names = links.flatMap(({ path, target }) => {
@@ -105,7 +105,7 @@ function copyTwins(links: Links, { from, to }: NonNullable<Copying>): Links {
     return !name.includes("\\") && targetAt(join(from, name)) === target ? `./${name}` : [];
   });
   for (const batch of batches(names, BATCH.copied)) shell(COPY, from, to, ...batch);
-  // What changed under the copy, or was not copied, is made afresh.
+  // A link that changed during the copy, or was not copied, must be created again.
   const rest = links.filter(({ path, target }) => targetAt(path) !== target);
   for (const { path } of rest) unlessAbsent(() => Deno.removeSync(path));
   return rest;

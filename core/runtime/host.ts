@@ -13,7 +13,7 @@ export interface AttachOptions extends SpawnOptions {
   input?: Uint8Array;
 }
 
-/** What a program, and never a library, may ask of its own process and terminal. */
+/** Access to this process and its terminal. Only a program uses it, never the library. */
 export interface Host {
   /** The arguments after the script. */
   readonly args: readonly string[];
@@ -21,11 +21,11 @@ export interface Host {
   readonly version: string;
   /** Whether a module is the one that was started. */
   isMain(module: { url: string; main?: boolean }): boolean;
-  /** The command that starts this same program from any folder. Deno's has these permission flags. */
+  /** Returns the command that starts this program from any folder. Under Deno it has these permission flags. */
   restart(permissions: readonly string[]): string[];
-  /** Those of these Deno permission flags that this process was not given. Deno grants no program that is not installed. */
+  /** Returns the given Deno flags that this process lacks. Programs that are not installed are ignored, since Deno never grants them. */
   lacks(permissions: readonly string[], isInstalled: (program: string) => boolean): string[];
-  /** An environment variable that is not worth a permission prompt. */
+  /** Reads an environment variable, unless that would need a permission prompt. */
   preference(name: string): string | undefined;
   isTerminal(stream: Stream | "stdin"): boolean;
   /** The terminal's width. */
@@ -36,9 +36,9 @@ export interface Host {
   onResize(handler: () => void): () => void;
   /** Resolves once the reader has taken the bytes. Rejects with `EPIPE` when it has gone. */
   write(stream: Stream, bytes: Uint8Array): Promise<void>;
-  /** Hands over each key as it is pressed, Ctrl-C too, until the returned function is called. No bytes mean the end. */
+  /** Calls back with each key, Ctrl-C too, until the returned function is called. A call with no bytes means the end of input. */
   readKeys(onKeys: (bytes?: Uint8Array) => void): () => void;
-  /** Takes the place of the default, which ends the process. */
+  /** Replaces the default handler, which ends the process. */
   onSignal(handler: (signal: EndingSignal) => void): void;
   /** Runs a program on this process's terminal. */
   attach(argv: readonly string[], options: AttachOptions): Promise<Exit>;

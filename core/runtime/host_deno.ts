@@ -7,7 +7,7 @@ const isGranted = (descriptor: Deno.PermissionDescriptor) =>
 
 function hasFlag(flag: string, isInstalled: (program: string) => boolean): boolean {
   const [, name, list] = /^--allow-(\w+)(?:=([^]*))?$/.exec(flag)!;
-  // Deno cannot be asked about this one, and has refused long before when it is missing.
+  // Deno has no query for this flag. If it were needed and missing, Weir would have failed already.
   if (name === "all") return true;
   const key = name === "run" ? "command" : name === "env" ? "variable" : "path";
   const scopes = list?.split(",");
@@ -74,7 +74,7 @@ export const host: Host = {
       try {
         Deno.stdin.setRaw(false);
       } catch {
-        // A terminal that has hung up has no mode to put back.
+        // A terminal that has hung up has no mode to restore.
       }
     };
   },

@@ -2,7 +2,7 @@ import type { Runtime } from "./runtime.ts";
 
 export type * from "./runtime.ts";
 
-/** The runtime that this program is on. The other side is never loaded. */
+/** Returns the runtime for Deno or for Node, whichever this program is on. The other is never loaded. */
 export async function loadRuntime(): Promise<Runtime> {
   const side = "Deno" in globalThis ? await import("./deno.ts") : await import("./node.ts");
   if (side.runtime.os !== "windows") return side.runtime;

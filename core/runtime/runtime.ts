@@ -57,7 +57,7 @@ export interface CopyJob {
   keep: boolean;
 }
 
-/** What became of a batch of copies. */
+/** The results of a batch of copies. */
 export interface CopyBatch {
   /** For each job, the copy's state or the error. */
   results: (Stat | { code?: string; message: string })[];
@@ -67,7 +67,7 @@ export interface CopyBatch {
 
 /** Another thread for file work. */
 export interface FileThread {
-  /** As `Runtime.copyFiles`. Batches are answered in order. */
+  /** Like `Runtime.copyFiles`. Batches are answered in order. */
   copyFiles(jobs: CopyJob[]): Promise<CopyBatch>;
   /** For each path below `root`, a number that changes when its `Stat` does, or 0 when there is none. */
   stamps(root: string, paths: readonly string[]): Promise<Float64Array>;
@@ -98,7 +98,7 @@ export interface Exit {
 export interface Child {
   /** Also the id of its group. */
   pid: number;
-  /** Feeds both streams to `sink`, waiting on it, and resolves when both have closed. */
+  /** Sends both streams to `sink`, waiting for it after each chunk. Resolves when both have closed. */
   read(sink: (bytes: Uint8Array, stream: Stream) => void | Promise<void>): Promise<void>;
   /** Closes both streams, though something may still hold their other ends. */
   stopReading(): void;
@@ -112,7 +112,7 @@ export interface Child {
 export type Stream = "stdout" | "stderr";
 
 /**
- * All that Weir asks of Deno or Node. File calls are synchronous, which is several times faster for
+ * Everything that Weir needs from Deno or Node. File calls are synchronous, which is several times faster for
  * small files. They throw the system's error, with its `code`.
  */
 export interface Runtime {
@@ -131,7 +131,7 @@ export interface Runtime {
   /** Every environment variable. */
   environment(): Record<string, string>;
 
-  /** Follows no last link. Undefined when nothing is there. */
+  /** Returns a path's state without following a final link, or undefined if it does not exist. */
   lstat(path: string): Stat | undefined;
   /** The names in a folder. */
   list(path: string): string[];
@@ -139,7 +139,7 @@ export interface Runtime {
   read(path: string, options?: { regular?: boolean }): Uint8Array;
   /** A link's target. */
   readLink(path: string): string;
-  /** The path with every link resolved. Undefined when nothing is there. */
+  /** Resolves every link in a path. Returns undefined if it does not exist. */
   realPath(path: string): string | undefined;
   /** Opens a file. `create` refuses one that exists, and sets exactly `mode`. New files are private by default. */
   open(path: string, how: "read" | "create" | "append", mode?: number): OpenFile;
@@ -158,9 +158,9 @@ export interface Runtime {
   setTime(path: string, mtime: number): void;
   /** Renames, replacing a file or link at `to`. */
   rename(from: string, to: string): void;
-  /** `rename`, off this thread. Freeing the replaced file can wait on the disk, and many can wait at once. */
+  /** Like `rename`, but asynchronous. Freeing the replaced file can wait for the disk, so run many at once. */
   replace(from: string, to: string): Promise<void>;
-  /** Removes a file, a link or an empty folder, or with `recursive` a tree. Follows no link. Nothing there is fine. */
+  /** Removes a file, a link or an empty folder, or with `recursive` a tree. It follows no link, and a missing path is no error. */
   remove(path: string, options?: { recursive?: boolean }): void;
   /** Resolves once a folder's entries would survive a power cut. */
   syncFolder(path: string): Promise<void>;
@@ -186,6 +186,6 @@ export interface Runtime {
   isRunning(pid: number, since: number): boolean;
   /** Starts a program without a shell. Rejects when it cannot be started. */
   spawn(argv: readonly string[], options?: SpawnOptions): Promise<Child>;
-  /** Signals a process, or the group of a negative id. False when there is none. Signal 0 only asks. */
+  /** Signals a process, or the group of a negative id. Returns false if there is none. Signal 0 only checks that. */
   kill(pid: number, signal: "SIGTERM" | "SIGKILL" | 0): boolean;
 }

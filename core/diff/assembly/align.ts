@@ -9,7 +9,7 @@ import { Myers } from "./myers.ts";
 /** Single lines anchor ordinary text. Long runs anchor text that has few distinct lines. */
 const ANCHOR_SPANS: StaticArray<i32> = [1, 32];
 
-/** Anchors nearer than this to the last cut are passed over: an exact search is as quick. */
+/** Anchors nearer than this to the last cut are skipped, because an exact search is as quick. */
 const MIN_GAP = 64;
 
 /** Marks the lines that a short script through these boxes changes. */

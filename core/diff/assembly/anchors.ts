@@ -8,7 +8,7 @@ const ABSENT = 0;
 const REPEATED = -1;
 const BASE = 0x01000193;
 
-/** Shuffled text has short chains by chance. One is believed from one line in this many. */
+/** Shuffled text has short chains by chance. A chain is trusted if it covers one line in this many. */
 const MAX_LINES_PER_ANCHOR = 32;
 
 /** Points on the path through `box` as x, y, x, y…, from runs of `span` lines, or else null. */
@@ -33,7 +33,7 @@ export function findAnchors(grid: Grid, box: Box, span: i32): StaticArray<i32> |
   return chain.length / 2 > shorter / MAX_LINES_PER_ANCHOR ? chain : null;
 }
 
-/** The runs of one text by rolling hash. Two that share a slot pass for a repeat, and are lost. */
+/** The runs of one text by rolling hash. Two runs that share a slot look like a repeat, and are not used. */
 class Runs {
   readonly slotOf: StaticArray<i32>;
   /** For each slot: ABSENT, REPEATED, or where its only run starts, counting from one. */
@@ -57,7 +57,7 @@ class Runs {
   }
 }
 
-/** The most points, given in order of x, that are in order of y too. */
+/** Returns the longest chain of points that rises in y. The points are given in order of x. */
 function longestChain(xs: StaticArray<i32>, ys: StaticArray<i32>, count: i32): StaticArray<i32> {
   // Of the chains of n + 1 points, `ends[n]` ends the one that ends lowest.
   const ends = uninitialized<i32>(count), previous = uninitialized<i32>(count);

@@ -20,7 +20,7 @@ const MAX_BLANKS = 20;
 /** The indent of a blank line, and of what lies beyond the text. */
 const NONE = -1;
 
-/** The score of cutting a block out of a text. Less is better, in both parts. */
+/** The score of cutting a block out of a text. Lower is better, for both parts. */
 export class Cut {
   indent: i32 = 0;
   penalty: i32 = 0;

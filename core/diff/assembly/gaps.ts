@@ -30,7 +30,7 @@ export function findGaps(before: Lines, after: Lines, rest: Box): Box[] {
     let back = 0;
     while (back < min(ahead, down) && before.equals(x - back - 1, after, y - back - 1)) back++;
     const on = before.runFrom(x, after, y, min(rest.width - ahead, rest.height - down));
-    // A stretch that is not much longer than the step aside to it may be a block that has moved.
+    // A stretch that is not much longer than its offset may be a block that has moved.
     const isLong = back + on >= max(MIN_STRETCH, 2 * abs(ahead - down));
     if (!isLong || recursNearby(before, x) || recursNearby(after, y)) {
       ahead += on;
@@ -53,7 +53,7 @@ function recursNearby(text: Lines, line: i32): bool {
 function onlyMatch(source: Lines, x: i32, text: Lines, first: i32, last: i32): i32 {
   const probe = source.starts[x], size = source.starts[x + PROBE_LINES] - probe;
   const starts = text.starts;
-  // Where many lines have one size, sizes tell nothing.
+  // Sizes are no guide where many lines have the same size.
   let patience = 8 + (last - first) / 16;
   let found = NONE;
   for (let y = first; y <= last; y++) {

@@ -57,7 +57,7 @@ export function identify(before: Lines, after: Lines, gaps: Box[]): Grid {
     for (let line = gap.x; line < oldEnd; line++) ids[line] = set.find(before, line, true);
 
     for (let line = gap.y, old = gap.x; line < newEnd;) {
-      // New lines mostly carry on as the old ones did, and to compare is quicker than to hash.
+      // A new line usually equals the next old line, and comparing is quicker than hashing.
       const run = after.runFrom(line, before, old, min(newEnd - line, oldEnd - old));
       for (const end = line + run; line < end; line++, old++) {
         shared[ids[old]] = true;

@@ -4,7 +4,7 @@ import { commonPrefix, countNewlines, newlines, newlinesBefore } from "./bytes.t
 /** The last step of a split can find sixty-four lines, and the end comes after them. */
 const SPARE_STARTS = 64 + 4;
 
-/** A stretch of text as lines, and the verdict on each. A line includes its ending. */
+/** A stretch of text as lines, and whether each has changed. A line includes its ending. */
 export class Lines {
   readonly count: i32;
   /** The address of each line, and then of the end. */
@@ -12,7 +12,7 @@ export class Lines {
   /** Whether the script removes or adds each line. One more, always false, stands for the end. */
   readonly changed: StaticArray<bool>;
 
-  /** Stops soon after `maxLines`, and is then good only for its `count`. */
+  /** Stops soon after `maxLines`. Only its `count` is then valid. */
   constructor(readonly start: usize, readonly end: usize, maxLines: i32) {
     const starts = uninitialized<usize>(min(i32(end - start), maxLines) + SPARE_STARTS);
     starts[0] = start;

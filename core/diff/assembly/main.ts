@@ -1,5 +1,5 @@
 // The line diff, in AssemblyScript. The host calls `reserve`, copies both texts in, and calls
-// `diff`. Nothing is freed along the way: the next `reserve` takes the whole heap back.
+// `diff`. Nothing is freed along the way: the next `reserve` resets the whole heap.
 
 import { align } from "./align.ts";
 import { uninitialized } from "./arrays.ts";
@@ -34,7 +34,7 @@ export function diff(
   if (prefix == aSize && prefix == bSize) return new StaticArray<i32>(1);
   const suffix = commonSuffix(a + aSize, b + bSize, shorter - prefix);
 
-  // Some lines of each are split all the same, as room for hunks to slide into.
+  // A few lines of each are still split, so that hunks have room to slide.
   let from = lineStart(a, a + prefix + 1), headLines = 0;
   let to = lineEnd(b - suffix, b), tailLines = 0;
   for (; headLines < MAX_SLIDE && from > a; headLines++) from = lineStart(a, from);

@@ -7,10 +7,10 @@ import { keptInBoth, type Lines } from "./lines.ts";
 /** The most places that are judged for one block. */
 export const MAX_SLIDE = 100;
 
-/** Blocks can be arranged to cross the same lines over and over, so sliding has a budget. */
+/** Some inputs make blocks cross the same lines again and again, so sliding has a budget. */
 const STEPS_PER_LINE = 32;
 
-/** Settles every block of changed lines in `text`. */
+/** Moves every block of changed lines in `text` to its best place. */
 export function slide(text: Lines, other: Lines): void {
   const block = new Block(text, other);
   for (let i = 0, j = 0; i < text.count; i++, j++) {
