@@ -76,3 +76,19 @@ contained("the containers of discarded stages do not pile up", async () => {
   // The last discarded stage can be brought back, so its container stays.
   assertEquals(names.trim().split("\n").length, 1);
 });
+
+contained(
+  "a stage's container goes when the stage is discarded, and a restored stage gets a new one",
+  async () => {
+    await using weir = await staged("wslc", { files: { a: "1\n" } });
+    const ours = async () =>
+      (await weir.command("/wslc mine")).data.containers
+        .filter(({ mounts }) => mounts.some((path) => path.startsWith(weir.home)));
+    await weir.output("echo 2 > a");
+    assertEquals((await ours()).length, 1);
+    await weir.call("sluice_discard");
+    assertEquals(await ours(), []);
+    await weir.cell.restore();
+    assertEquals(await weir.output("cat a"), "2\n");
+  },
+);
