@@ -16,10 +16,12 @@ export interface ApprovalRequest {
   readonly title: string;
   /** The whole command or the changes, safe to print. */
   readonly detail: string;
-  /** The parts that can be granted separately. For an apply or a discard, each is a `ShownChange`. */
+  /** The parts that can be granted separately. For an apply, each is a `ShownChange`. */
   readonly parts?: readonly { readonly id: string }[];
   /** What the answer `"like"` also grants for the rest of the session, such as `git push (publish)`. */
   readonly like?: readonly string[];
+  /** With `parts`, the rest of what `detail` says, safe to print. */
+  readonly notes?: readonly string[];
   /** When no answer becomes a no, in milliseconds since the epoch. */
   readonly expiresAt: number;
 }
@@ -28,7 +30,8 @@ export interface ApprovalRequest {
 export type Approval = boolean | "like";
 
 /** What is asked of the person. */
-export interface Question extends Pick<ApprovalRequest, "title" | "detail" | "parts" | "like"> {
+export interface Question
+  extends Pick<ApprovalRequest, "title" | "detail" | "parts" | "notes" | "like"> {
   /** How long to wait before no answer becomes a no. */
   seconds: number;
 }
@@ -71,7 +74,7 @@ export class Approvals {
     call: ToolCall,
     question: Question,
   ): Promise<readonly string[] | undefined> {
-    const { title, detail, seconds, parts, like } = question;
+    const { title, detail, seconds, parts, notes, like } = question;
     if (like?.length && like.every((kind) => this.#likes.get(call.session)?.has(kind))) return;
     const id = randomName(6);
     const request = {
@@ -80,7 +83,7 @@ export class Approvals {
       tool: call.name,
       title,
       detail,
-      ...parts && { parts },
+      ...parts && { parts, notes },
       ...like && { like },
       expiresAt: Date.now() + seconds * 1000,
     };

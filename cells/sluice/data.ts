@@ -32,6 +32,10 @@ export interface Change {
   ignored?: true;
   /** Why it would not land now, safe to print. */
   conflict?: string;
+  /** Set for a hunk that changes only spaces, tabs and line breaks, and joins or splits no word. */
+  whitespace?: true;
+  /** The steps that made it. */
+  steps?: number[];
 }
 
 /** A change with its lines. */

@@ -49,6 +49,8 @@ export function sluice(settings: SluiceSettings): SluiceCell {
     undo: async (how = {}) => (await load.undo()).undo(project(), how),
     check: async (command, how = {}) =>
       (await import("./operations/check.ts")).check(project(), command, how),
+    revise: async (path, change, how = {}) =>
+      (await load.files()).revise(project(), path, change, how),
     enter: async (argv, how = {}) => (await load.run()).enter(project(), argv, how),
   };
 

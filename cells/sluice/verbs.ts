@@ -6,6 +6,7 @@ import type {
   Applied,
   Discarded,
   Entrance,
+  FileWritten,
   LogEntry,
   Review,
   StageSummary,
@@ -114,6 +115,15 @@ export interface SluiceVerbs {
   stages(): Promise<Answer<{ stages: StageSummary[] }>>;
   /** What the gate would hold if the command were run in the stage. Runs nothing, and does not create a stage. */
   check(command: string, options?: CheckOptions): Promise<Answer<{ findings: Finding[] }>>;
+  /**
+   * Replaces a staged text file with what `change` makes of it. Edits that reach the file while
+   * `change` runs are merged in. If they overlap, it is `refused`, and nothing is written.
+   */
+  revise(
+    path: string,
+    change: (bytes: Uint8Array) => Promise<Uint8Array>,
+    options?: VerbOptions,
+  ): Promise<Answer<FileWritten>>;
   /** Prepares to start a program in the stage, out of the gate's sight. With no program, the shell. */
   enter(argv: readonly string[], options?: EnterOptions): Promise<Entrance>;
 }

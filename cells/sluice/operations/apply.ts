@@ -30,7 +30,7 @@ import { asConflicts } from "../stage/problem.ts";
 import type { Stage } from "../stage/stage.ts";
 import type { StageStore } from "../stage/store.ts";
 import type { Selection } from "../verbs.ts";
-import { aboutChanges, type Asking, decide } from "./decide.ts";
+import { aboutChanges, type Asking, decide, partsOf } from "./decide.ts";
 import { load } from "./load.ts";
 
 type Verb = "apply" | "discard";
@@ -113,7 +113,7 @@ function withChoice<Data>(
 ): Promise<Answer<Data>> {
   const { session, signal, cwd } = options;
   const locate = (path: string) => project.locate(path, cwd);
-  return decide(project, options, async (stage) => {
+  return decide(project, options, async (stage, only) => {
     if (!stage) {
       const message = `Cannot ${verb}: there is no stage yet. Run a command first.`;
       throw new WeirError("refused", [message, ...await workElsewhere(project)].join("\n"));
@@ -126,7 +126,12 @@ function withChoice<Data>(
     const named = paths.flatMap((path) => locate(path) ?? []);
     const pending = await findPending(stage, project.settings, { named, signal });
     const mark = new ReviewMarks(project.store).get(readerName(session));
-    const numbers = select(stage, pending, selection, { verb, session, mark, locate });
+    const numbers = select(stage, pending, only?.map((id) => `id:${id}`) ?? selection, {
+      verb,
+      session,
+      mark,
+      locate,
+    });
     stopIfAborted(signal);
 
     const changes = count(numbers.size, "change");
@@ -140,7 +145,12 @@ function withChoice<Data>(
         files,
         numbers,
       );
-      return { ...about, detail: [about.detail, ...notes].join("\n\n") };
+      return {
+        ...about,
+        detail: [about.detail, ...notes].join("\n\n"),
+        parts: partsOf(files, numbers),
+        notes,
+      };
     };
     return {
       question: numbers.size > 0 ? question : undefined,

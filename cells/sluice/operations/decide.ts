@@ -2,6 +2,7 @@
 import { WeirError } from "../../../core/errors.ts";
 import type { Answer } from "../../../core/result.ts";
 import type { ToolCall } from "../../../core/tool.ts";
+import type { ShownChange } from "../data.ts";
 import type { Project, StageOptions } from "../project.ts";
 import { type FileChange, filesWith } from "../review/file_change.ts";
 import { reviewText } from "../review/review_text.ts";
@@ -16,6 +17,10 @@ export type Asking = VerbOptions & { call?: ToolCall };
 interface Question {
   title: string;
   detail: string;
+  /** The changes, when the person may agree to only some of them. */
+  parts?: ShownChange[];
+  /** What else `detail` says. */
+  notes?: string[];
   identity: string;
 }
 
@@ -25,21 +30,37 @@ interface Proposal<Data> {
   act(): Answer<Data> | Promise<Answer<Data>>;
 }
 
-/** Acts on a proposal. The lock is released while a person thinks, so the proposal is made again and compared. */
+/**
+ * Acts on a proposal. The lock is released while a person thinks, so the proposal is made again and
+ * compared. If they agree to only some parts, it is made again with the ids of those.
+ */
 export async function decide<Data>(
   project: Project,
   options: Asking & StageOptions,
-  propose: (stage: Stage | undefined) => Proposal<Data> | Promise<Proposal<Data>>,
+  propose: (
+    stage: Stage | undefined,
+    only?: readonly string[],
+  ) => Proposal<Data> | Promise<Proposal<Data>>,
 ): Promise<Answer<Data>> {
   const { call } = options;
   const asks = project.needsApproval(call);
   const asked = asks
     ? await project.withStage(options, async (stage) => (await propose(stage)).question?.())
     : undefined;
-  if (asked) await project.requireApproval(call!, asked);
+  const seconds = project.settings.approval_seconds;
+  const only = asked && await project.context.approvals.requireSome(call!, { ...asked, seconds });
 
   const answer = await project.withStage(options, async (stage) => {
-    const proposal = await propose(stage);
+    const proposal = await propose(stage, only);
+    if (only) {
+      // An id names one change exactly, so one that has altered is refused already.
+      const { text, data } = await proposal.act();
+      const share = `${only.length} of the ${asked!.parts!.length} changes`;
+      return {
+        text: `The operator approved only ${share}. The others stay pending.\n${text}`,
+        data,
+      };
+    }
     if (!asks || proposal.question?.().identity === asked?.identity) return await proposal.act();
     throw new WeirError(
       "refused",
@@ -47,6 +68,12 @@ export async function decide<Data>(
     );
   });
   return project.withNotices(answer);
+}
+
+/** These changes as the parts of a question, with context to spare, since the asker cannot fetch more. */
+export function partsOf(files: readonly FileChange[], numbers: ReadonlySet<number>): ShownChange[] {
+  return files.flatMap((file) => showFile(file, { ...IN_FULL, context: 20 }))
+    .filter(({ number }) => numbers.has(number));
 }
 
 /** A question about changes: these numbers, or all. */

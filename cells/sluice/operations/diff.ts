@@ -115,7 +115,7 @@ export async function diff(project: Project, options: DiffOptions): Promise<Answ
     notes.push(...await (await load.otherStages()).workElsewhere(project));
   }
   // A host that draws the review from its data must show the notices too.
-  const notices = project.takeNotices();
+  const notices = options.peek ? [] : project.takeNotices();
   return {
     text: [...notices, text, ...notes.length > 0 ? ["", ...notes] : []].join("\n"),
     data: { changes, notes: [...notices, ...notes] },

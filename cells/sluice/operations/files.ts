@@ -1,6 +1,6 @@
 /** Reading and editing staged files, for an agent whose own tools would reach the real ones. */
 import { Buffer } from "node:buffer";
-import { isBinary } from "../../../core/diff/mod.ts";
+import { isBinary, merge } from "../../../core/diff/mod.ts";
 import { causeOf, errorCode, WeirError } from "../../../core/errors.ts";
 import { absolute, createFile, replaceWith } from "../../../core/files.ts";
 import { followLinks, linkTarget } from "../../../core/links.ts";
@@ -21,6 +21,7 @@ import type { ToolCall } from "../../../core/tool.ts";
 import type { FileRead, FileWritten } from "../data.ts";
 import type { Site } from "../isolation/isolation.ts";
 import type { Project } from "../project.ts";
+import type { VerbOptions } from "../verbs.ts";
 import { acquireStage } from "./acquire.ts";
 
 interface Target {
@@ -67,7 +68,7 @@ async function onFile<Data>(
   project: Project,
   action: string,
   given: string,
-  call: ToolCall,
+  call: Pick<ToolCall, "signal"> | VerbOptions,
   work: (target: Target, refuse: Refuse) => Answer<Data> | Promise<Answer<Data>>,
 ): Promise<Answer<Data>> {
   const refuse = refusal(action, given);
@@ -206,5 +207,32 @@ export function edit(
       }`,
       data,
     };
+  });
+}
+
+/** The stage is not locked while `change` runs, so what was written meanwhile is merged with its result. */
+export async function revise(
+  project: Project,
+  path: string,
+  change: (bytes: Uint8Array) => Promise<Uint8Array>,
+  options: VerbOptions,
+): Promise<Answer<FileWritten>> {
+  const given = project.inside("edit", path, options.cwd);
+  const { data: before } = await onFile(project, "edit", given, options, (target, refuse) => ({
+    text: "",
+    data: textOf(project, target, refuse),
+  }));
+  const after = await change(new Uint8Array(before));
+  if (before.equals(after)) {
+    return { text: `${quoted(given)} is unchanged.`, data: { path: given, bytes: before.length } };
+  }
+  return await onFile(project, "edit", given, options, async (target, refuse) => {
+    const result = merge(before, after, textOf(project, target, refuse));
+    if ("conflicts" in result) {
+      const cause = "the same lines changed in the stage meanwhile";
+      throw new WeirError("refused", `Cannot save ${quoted(given)}: ${cause}.`);
+    }
+    const data = await put(project, target, result.merged);
+    return { text: `Saved ${quoted(data.path)} in the stage.`, data };
   });
 }

@@ -6,6 +6,7 @@ import type { ShownChange } from "../data.ts";
 import type { Item } from "../stage/item.ts";
 import type { FileChange, Part } from "./file_change.ts";
 import { textOf } from "./text_of.ts";
+import { differsInWhitespace } from "./whitespace.ts";
 
 /** How much of a change is shown. */
 export interface Extent {
@@ -37,7 +38,11 @@ class Lines {
   }
 
   at(index: number): Uint8Array {
-    return this.bytes.subarray(this.#starts[index], this.#starts[index + 1]);
+    return this.span(index, 1);
+  }
+
+  span(start: number, lines: number): Uint8Array {
+    return this.bytes.subarray(this.#starts[start], this.#starts[start + lines]);
   }
 }
 
@@ -141,6 +146,8 @@ function showHunk(
     summary: placeOf(hunks[index]),
     added: newLines,
     removed: oldLines,
+    whitespace: differsInWhitespace(old.span(oldStart, oldLines), now.span(newStart, newLines)) ||
+      undefined,
     oldLine: oldStart - above + 1,
     newLine: newStart - above + 1,
     lines: hunkLines === 0 ? [] : [
