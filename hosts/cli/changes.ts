@@ -3,6 +3,7 @@ import type { Change, Review, ShownChange } from "../../cells/sluice/data.ts";
 import { count, runsOf, visible } from "../../core/text.ts";
 import { type ChangeLook, gutterWidth, renderLines } from "./lines.ts";
 import type { Look, Paint } from "./screen.ts";
+import { widthOf } from "./width.ts";
 import { wrap } from "./wrap.ts";
 
 /** After this many changes, a review is skimmed and not read, and highlights are not worth their time. */
@@ -20,7 +21,7 @@ function byFile<T extends Change>(changes: readonly T[]): T[][] {
 
 interface ReviewOptions {
   stat?: boolean;
-  /** Whether it is of one path, so that "all" would mean more than is shown. */
+  /** Whether it is of some paths or one step, so that "all" would mean more than is shown. */
   partial?: boolean;
   /** Spells the command for a verb. */
   command: (rest: string) => string;
@@ -61,8 +62,14 @@ export function renderTotal(changes: readonly Change[], paint: Paint): string {
 /** The line above a file's changes. */
 export function renderFile(file: readonly Change[], { paint, columns }: Look): string {
   const name = visible(file[0].path);
-  const rule = "─".repeat(Math.max(2, Math.min(columns ?? 72, 100) - name.length - 4));
-  return `${paint("dim", "──")} ${paint("bold", name)} ${paint("dim", rule)}`;
+  const title = [paint("bold", name), renderMarks(file, paint)].filter(Boolean).join(" ");
+  const rule = "─".repeat(Math.max(2, Math.min(columns ?? 72, 100) - widthOf(title) - 4));
+  return `${paint("dim", "──")} ${title} ${paint("dim", rule)}`;
+}
+
+function renderMarks(file: readonly Change[], paint: Paint): string {
+  const marks = (["ignored", "conflict"] as const).filter((key) => file.some((one) => one[key]));
+  return marks.length > 0 ? paint("yellow", `(${marks.join(", ")})`) : "";
 }
 
 export function renderChange(
@@ -90,14 +97,22 @@ function renderStat(files: readonly Change[][], { paint }: Look): string {
     file,
   }));
   const widest = (key: "numbers" | "name", most: number) =>
-    Math.min(most, rows.reduce((width, row) => Math.max(width, row[key].length), 0));
+    Math.min(most, rows.reduce((width, row) => Math.max(width, widthOf(row[key])), 0));
   const [numbersWidth, nameWidth] = [widest("numbers", 16), widest("name", 44)];
   return rows.flatMap(({ numbers, name, file }) => {
     const kinds = file.filter(({ kind }) => kind !== "hunk").map(({ kind, summary }) =>
       kind === "create" || kind === "delete" ? kind : `${kind} ${summary}`
     );
-    const facts = [renderCounts(file, paint), paint("dim", kinds.join(", "))].filter(Boolean);
-    const row = [paint("cyan", numbers.padEnd(numbersWidth)), name.padEnd(nameWidth), ...facts];
+    const facts = [
+      renderCounts(file, paint),
+      paint("dim", kinds.join(", ")),
+      renderMarks(file, paint),
+    ].filter(Boolean);
+    const row = [
+      paint("cyan", numbers.padEnd(numbersWidth)),
+      name + " ".repeat(Math.max(0, nameWidth - widthOf(name))),
+      ...facts,
+    ];
     const warnings = new Set(file.flatMap(({ warning }) => warning ?? []));
     return [
       row.join("  "),
@@ -136,6 +151,10 @@ function renderNext(
   const rows = hints.map(([rest, effect]) => [visible(command(rest)), effect]);
   const width = Math.max(...rows.map(([line]) => line.length));
   return rows.map(([line, effect]) => `  ${line.padEnd(width)}  ${paint("dim", `# ${effect}`)}`);
+}
+
+export function strandedNote({ number, needs = [] }: Change): string {
+  return `[${number}] stays pending, because it lands only with ${ranges(needs)}.`;
 }
 
 /** Numbers as a selection: `1,3-5`. */

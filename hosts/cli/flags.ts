@@ -13,10 +13,13 @@ export const FLAGS = {
   cwd: { value: "DIR", help: "Start in this folder of the project" },
   timeout: { value: "SECONDS", help: "End it after this long (default: 600)" },
   review: { help: "Review the changes afterwards" },
+  plain: { help: "Ask line by line, and not on the full screen" },
   raw: { help: "Never let rtk compact the output" },
   patch: { help: "Print a patch that git apply accepts" },
   stat: { help: "Print one line for each file" },
+  "ignore-whitespace": { short: "w", help: "Leave out changes of whitespace alone" },
   ignored: { help: "Add changed ignored files to this review and later ones" },
+  from: { value: "DIR", help: "Take over the stage left at the project's old path" },
   keep: {
     value: "SIDE",
     choices: ["stage", "real"],
@@ -26,6 +29,7 @@ export const FLAGS = {
   session: { value: "NAME", help: "Its session, when several use that id" },
   now: { help: "End the call at once, and do not wait for it to return" },
   deny: { help: "Say no to the request" },
+  like: { help: "Also approve commands like it, until that agent disconnects" },
   watch: { help: "Stay, and ask about each request as it comes" },
   approval: {
     value: "WHO",

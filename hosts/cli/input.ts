@@ -22,6 +22,14 @@ interface Listeners {
 /** How long an Escape waits to see whether it begins a longer sequence. */
 const ESCAPE_MS = 50;
 const REPLY_START = "\x1b]11;";
+const REPLY_ENDS = ["\x07", "\x1b\\"];
+const PASTE = { start: "\x1b[200~", end: "\x1b[201~" };
+
+function isUnfinished(text: string): boolean {
+  if (text.startsWith(REPLY_START)) return text.length < 40;
+  return text.length > 1 &&
+    [REPLY_START, PASTE.start, PASTE.end].some((one) => one.startsWith(text));
+}
 
 /** Listens until the returned function is called. Meanwhile the terminal does not echo, and Ctrl-C interrupts. */
 export function listen({ host, interrupts }: Invocation, listeners: Listeners): () => void {
@@ -29,22 +37,20 @@ export function listen({ host, interrupts }: Invocation, listeners: Listeners): 
   const timing = { escapeCodeTimeout: ESCAPE_MS } as unknown as Interface;
   emitKeypressEvents(keypresses as NodeJS.ReadableStream, timing);
   let isPasting = false;
-  /** A reply comes as keys, and its hexadecimal digits must not be taken for answers. */
-  let reply = "";
+  /** The start of a sequence that comes as several keys. A reply's hexadecimal digits must not be taken for answers. */
+  let held = "";
 
   function onKeypress(_: unknown, keypress: Keypress): void {
-    const { name, sequence = "" } = keypress;
+    const { sequence = "" } = keypress;
     if (sequence.endsWith("\x03")) return interrupts.raise("SIGINT");
-    const longer = reply + sequence;
-    const isReply = longer.length > 1 && longer.length < 40 &&
-      (REPLY_START.startsWith(longer) || longer.startsWith(REPLY_START));
-    const endsReply = sequence === "\x07" || sequence === "\x1b\\";
-    reply = isReply && !endsReply ? longer : "";
-    if (isReply) {
-      const parts = endsReply && /:(\w\w)\w*\/(\w\w)\w*\/(\w\w)/.exec(longer);
-      const level = (nth: number) => parseInt((parts as string[])[nth], 16);
-      if (parts) listeners.onBackground?.([level(1), level(2), level(3)]);
-    } else if (name === "paste-start" || name === "paste-end") isPasting = name === "paste-start";
+    const whole = held + sequence;
+    held = "";
+    if (whole === PASTE.start || whole === PASTE.end) isPasting = whole === PASTE.start;
+    else if (whole.startsWith(REPLY_START) && REPLY_ENDS.includes(sequence)) {
+      const levels = /:(\w\w)\w*\/(\w\w)\w*\/(\w\w)/.exec(whole)?.slice(1);
+      const [red, green, blue] = levels?.map((level) => parseInt(level, 16)) ?? [];
+      if (levels) listeners.onBackground?.([red, green, blue]);
+    } else if (isUnfinished(whole)) held = whole;
     else if (isPasting) listeners.onKey({ name: "paste", text: sequence.replace(/\p{Cc}/gu, " ") });
     else listeners.onKey(keyOf(keypress));
   }

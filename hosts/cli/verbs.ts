@@ -26,7 +26,7 @@ export const GROUPS: Record<string, Record<string, Verb>> = {
     agent: {
       words: "HOST [-- ARGS…]",
       takes: [1, Infinity],
-      flags: ["cwd"],
+      flags: ["cwd", "plain"],
       summary: "Run a coding agent in the stage, with its own tools",
       more: `HOST is claude, codex, gemini, opencode or pi. ARGS are the host's own.
 
@@ -40,7 +40,7 @@ when Weir cannot start it.`,
     run: {
       words: "COMMAND",
       takes: [1, Infinity],
-      flags: ["review", "allow", "cwd", "timeout", "raw"],
+      flags: ["review", "plain", "allow", "cwd", "timeout", "raw"],
       summary: "Run a command in the staged copy of the project",
       more: `COMMAND is one quoted shell line, or a program and its arguments after --.
 
@@ -74,19 +74,21 @@ The status is the command's own, or 124 after a timeout, 125 when Weir fails,
       load: async () => (await stage()).status,
     },
     diff: {
-      words: "[PATH]",
-      takes: [0, 1],
-      flags: ["stat", "patch", "ignored"],
+      words: "[PATH…]",
+      takes: [0, Infinity],
+      flags: ["stat", "patch", "ignore-whitespace", "ignored"],
       summary: "Show the numbered changes",
+      more: "A long diff goes to the pager in WEIR_PAGER or PAGER, else to less.",
       load: async () => (await import("./verbs/diff.ts")).diff,
     },
     review: {
-      words: "[PATH]",
-      takes: [0, 1],
-      flags: ["ignored"],
-      summary: "Go through the changes one by one",
-      more: `Nothing lands until the end, and Ctrl-C lands nothing. Without a terminal the
-changes are printed, and all stay pending.`,
+      words: "[PATH…]",
+      takes: [0, Infinity],
+      flags: ["plain", "ignored"],
+      summary: "Read the changes, and choose what lands",
+      more: `y accepts a change, n skips it, x drops it, and ? lists every key. Nothing lands
+until q. Ctrl-C lands nothing, and keeps your answers for the next review.
+Without a terminal the changes are printed, and all stay pending.`,
       load: async () => (await import("./verbs/review.ts")).review,
     },
     apply: {
@@ -115,6 +117,7 @@ ${SELECTION}`,
       load: async () => (await stage()).discard,
     },
     restore: {
+      flags: ["from"],
       summary: "Bring back what was last discarded",
       load: async () => (await stage()).restore,
     },
@@ -136,9 +139,10 @@ ${SELECTION}`,
     approve: {
       words: "[ID]",
       takes: [0, 1],
-      flags: ["deny", "watch"],
+      flags: ["deny", "like", "watch", "plain"],
       summary: "Answer what waits for your approval",
-      more: "With no ID it asks about each request, or without a terminal lists them.",
+      more: `With no ID it asks about each request, or without a terminal lists them. A
+request to apply opens in the review screen, where you can approve a part.`,
       load: async () => (await import("./verbs/approve.ts")).approve,
     },
     break: {

@@ -14,22 +14,24 @@ export function foldLine(text: string, width: number): string[] {
   const isAscii = /^[ -~]*$/.test(text);
   if (isAscii && text.length <= width) return [text];
   if (isAscii && text.length > LONG_LINE) return text.match(new RegExp(`.{1,${width}}`, "g"))!;
-  return wrapAnsi(text, width, { hard: true, trim: false }).split("\n")
-    .filter((row) => row !== "")
-    .flatMap((row) => DISPUTED.test(row) ? foldAtWidest(row, width) : [row]);
+  if (DISPUTED.test(text)) return foldAtWidest(text.normalize(), width);
+  return wrapAnsi(text, width, { hard: true, trim: false }).split("\n").filter((row) => row !== "");
 }
 
 /** Counts every code point by itself, so that no terminal pushes the end of a row out of sight. */
 function foldAtWidest(text: string, width: number): string[] {
+  const widest = (part: string) =>
+    [...part].reduce((sum, point) => sum + (widthOf(point) || Number(DISPUTED.test(point))), 0);
   const rows = [""];
   let used = 0;
-  for (const point of text) {
-    const columns = widthOf(point) || Number(/\p{Mc}/u.test(point));
-    if ((used += columns) > width) {
-      rows.push("");
-      used = columns;
+  for (const { segment } of new Intl.Segmenter().segment(text)) {
+    for (const part of widest(segment) > width ? segment : [segment]) {
+      if ((used += widest(part)) > width) {
+        rows.push("");
+        used = widest(part);
+      }
+      rows[rows.length - 1] += part;
     }
-    rows[rows.length - 1] += point;
   }
   return rows;
 }

@@ -24,7 +24,7 @@ export async function agent(invocation: Invocation): Promise<Outcome> {
   if (interrupts.status) return { status: interrupts.status };
 
   if (screen.interactive) {
-    return { ...await goThrough(invocation, stage, await sluice.diff(options)), status };
+    return { ...await goThrough(invocation, stage), status };
   }
   // Standard output is the host's, and a script may be reading it.
   const { changes } = (await sluice.diff({ ...options, stat: true })).data;

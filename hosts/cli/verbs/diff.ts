@@ -1,7 +1,7 @@
 import type { Review } from "../../../cells/sluice/data.ts";
 import { WeirError } from "../../../core/errors.ts";
 import type { Answer } from "../../../core/result.ts";
-import { decode, visibleLines } from "../../../core/text.ts";
+import { count, decode, visibleLines } from "../../../core/text.ts";
 import { commandFor } from "../arguments.ts";
 import { renderReview } from "../changes.ts";
 import { type Invocation, type Outcome, plainly } from "../invocation.ts";
@@ -9,14 +9,18 @@ import type { ChangeLook } from "../lines.ts";
 import { type OpenedStage, openStage } from "../open.ts";
 
 export async function diff(invocation: Invocation): Promise<Outcome> {
-  const { words: [path], flags: { patch, stat, ignored, json }, screen, host } = invocation;
-  if (patch && (stat || json)) {
-    throw new WeirError("usage", `Choose one of --patch and --${stat ? "stat" : "json"}.`);
-  }
+  const { words: paths, flags, screen, host } = invocation;
+  const { patch, stat, ignored, json } = flags;
+  const rival = (["stat", "json", "ignore-whitespace"] as const).find((name) => flags[name]);
+  if (patch && rival) throw new WeirError("usage", `Choose one of --patch and --${rival}.`);
   await using stage = await openStage(invocation);
-  const options = { ...stage.options, path, ignored, stat };
+  const options = { ...stage.options, paths, ignored, stat };
   if (!patch) {
-    const outcome = await present(invocation, await stage.sluice.diff(options));
+    const answer = await stage.sluice.diff(options);
+    const outcome = await present(
+      invocation,
+      flags["ignore-whitespace"] ? withoutWhitespace(answer) : answer,
+    );
     return json ? outcome : await paged(invocation, stage, outcome.text!);
   }
 
@@ -27,6 +31,17 @@ export async function diff(invocation: Invocation): Promise<Outcome> {
   }
   screen.write(bytes);
   return {};
+}
+
+function withoutWhitespace(answer: Answer<Review>): Answer<Review> {
+  const changes = answer.data.changes.filter(({ whitespace }) => !whitespace);
+  const hidden = answer.data.changes.length - changes.length;
+  if (hidden === 0) return answer;
+  const note = `Not shown, but still pending and part of "all": ${
+    count(hidden, "change")
+  } of whitespace alone.`;
+  const notes = [...answer.data.notes, note];
+  return { text: notes.join("\n"), data: { ...answer.data, changes, notes } };
 }
 
 async function paged(invocation: Invocation, stage: OpenedStage, text: string): Promise<Outcome> {
@@ -41,7 +56,7 @@ export async function present(invocation: Invocation, answer: Answer<Review>): P
   if (json) return { data: answer.data };
   // Only sluice knows whether there is no change in this path, none at all, or no stage.
   if (answer.data.changes.length === 0) return plainly(answer);
-  const partial = verb !== "run" && words.length > 0;
+  const partial = (verb === "diff" || verb === "review") && words.length > 0;
   const command = (rest: string) => commandFor(invocation, rest);
   return {
     text: renderReview(answer.data, await changeLook(invocation), { stat, partial, command }),

@@ -37,10 +37,11 @@ export async function run(invocation: Invocation): Promise<Outcome> {
   if (interrupts.status) return { data: ran, status };
 
   if (flags.review) {
-    const answer = await stage.sluice.diff(stage.options);
-    if (flags.json) return { data: { ...ran, review: answer.data }, status };
+    if (flags.json) {
+      return { data: { ...ran, review: (await stage.sluice.diff(stage.options)).data }, status };
+    }
     if (streamed || notes.length > 0) screen.print("");
-    const outcome = await (await import("./review.ts")).goThrough(invocation, stage, answer);
+    const outcome = await (await import("./review.ts")).goThrough(invocation, stage);
     return { ...outcome, status: status || outcome.status };
   }
   if (!flags.json && host.isTerminal("stderr")) await mentionPending(invocation, stage);

@@ -21,7 +21,9 @@ export const commits = verb((sluice, options, { words: [commit], flags: { patch 
 export const discard = verb((sluice, options, { words }) =>
   sluice.discard(words.length > 0 ? words : undefined, options)
 );
-export const restore = verb((sluice, options) => sluice.restore(options));
+export const restore = verb((sluice, options, { flags: { from } }) =>
+  sluice.restore({ ...options, from })
+);
 export const sync = verb((sluice, options, { words: [path], flags: { keep } }) => {
   if (!keep !== !path) {
     throw new WeirError(

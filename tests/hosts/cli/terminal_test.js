@@ -34,7 +34,7 @@ terminalTest(
   "review lands the accepted, leaves the skipped and drops the dropped, at the end",
   async () => {
     await using project = await edited();
-    const terminal = project.terminal(["review"]);
+    const terminal = project.terminal(["review", "--plain"]);
     await terminal.printed("(1/3)");
     terminal.type("\x1b[A\x1bOq\r?y");
     await terminal.printed("(2/3)");
@@ -52,7 +52,7 @@ terminalTest(
 
 terminalTest("review takes a whole file, and quitting lands what was accepted", async () => {
   await using project = await edited("; touch b c");
-  await answer(project.terminal(["review"]), [["(1/5)", "a"], ["(4/5)", "q"]]);
+  await answer(project.terminal(["review", "--plain"]), [["(1/5)", "a"], ["(4/5)", "q"]]);
   assertMatch(project.read("a.txt"), /two[^]*fifteen[^]*twenty-eight/);
   assertEquals(await pending(project), [4, 5]);
 });
@@ -60,7 +60,7 @@ terminalTest("review takes a whole file, and quitting lands what was accepted", 
 terminalTest("Ctrl-C in a review lands and drops nothing", async () => {
   await using project = await edited();
   const steps = [["(1/3)", "y"], ["(2/3)", "x"], ["(3/3)", "\x03"]];
-  const { status, stdout } = await answer(project.terminal(["review"]), steps);
+  const { status, stdout } = await answer(project.terminal(["review", "--plain"]), steps);
   assertEquals([status, project.read("a.txt"), await pending(project)], [130, THIRTY, [1, 2, 3]]);
   assertIncludes(stdout, "Nothing has landed");
 });
@@ -68,7 +68,7 @@ terminalTest("Ctrl-C in a review lands and drops nothing", async () => {
 terminalTest("a change that alters while it is on the screen does not land", async () => {
   await using project = cliProject();
   await project.weir(["run", "echo shown > a"]);
-  const terminal = project.terminal(["review"]);
+  const terminal = project.terminal(["review", "--plain"]);
   await terminal.printed("(1/1)");
   writeFiles((await project.json(["status"])).tree, { a: "swapped\n" });
   terminal.type("y");
@@ -100,7 +100,7 @@ terminalTest("a shell knows its stage, and a sync says to leave it", async () =>
 terminalTest("run --review does not take what was typed meanwhile for answers", async () => {
   await using project = cliProject({ "a.txt": THIRTY });
   const wait = `echo working; until [ -e ${project.root}/go ]; do sleep 0.02; done; ${THREE_EDITS}`;
-  const terminal = project.terminal(["run", "--review", wait]);
+  const terminal = project.terminal(["run", "--review", "--plain", wait]);
   await terminal.printed("working");
   terminal.type("weir apply\n");
   await terminal.printed("weir apply");
@@ -151,7 +151,7 @@ terminalTest("in weir shell, Ctrl-C goes to the program and not to Weir", async 
 terminalTest("approve --watch shows each request, and takes a yes or a no", async () => {
   await using project = cliProject();
   await using agent = await connect(project, { args: ["--approval", "operator"] });
-  const terminal = project.terminal(["approve", "--watch"]);
+  const terminal = project.terminal(["approve", "--watch", "--plain"]);
   for (const [name, key] of [["denied", "n"], ["granted", "y"]]) {
     await agent.call("sluice_write", { path: name, content: `text of ${name}\n${THIRTY}` });
     await agent.call("sluice_diff");
