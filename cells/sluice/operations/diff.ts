@@ -125,7 +125,7 @@ export async function diff(project: Project, options: DiffOptions): Promise<Answ
 export async function patch(project: Project, options: DiffOptions): Promise<Uint8Array> {
   const { patchOf } = await import("../review/patch.ts");
   const shown = await review(project, options, async ({ stage, files }) => {
-    const bytes = await patchOf(files, stage.record.outer?.prefix ?? "");
+    const bytes = await patchOf(stage, files);
     return { bytes, numbers: numbersOf(files) };
   });
   return shown?.bytes ?? new Uint8Array();
