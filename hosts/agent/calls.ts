@@ -3,7 +3,7 @@
  * named pipes. A socket would need Deno's permission for the network, and a runtime to connect with.
  */
 import { messageOf } from "../../core/errors.ts";
-import { createFile, namesIn, readText, replaceWith } from "../../core/files.ts";
+import { createFile, makePrivateFolder, namesIn, readText, replaceWith } from "../../core/files.ts";
 import type { Runtime, Stream } from "../../core/runtime/mod.ts";
 import { openPipe, type PipeWriter } from "../../core/runtime/named_pipe.ts";
 import { join } from "../../core/std/path.ts";
@@ -37,16 +37,19 @@ export function serveCalls(
   const answering = new Set<Promise<unknown>>();
   const closing = new AbortController();
   const answer = runtime.os === "windows" ? answerByFile : answerByPipes;
+  // The pipes stay out of the watched folder. Deno's watcher opens what it sees, and would block on one.
+  const ready = join(folder, "ready");
+  makePrivateFolder(runtime, ready);
   function collect(): void {
-    for (const name of namesIn(runtime, folder).filter((name) => name.endsWith(".ready"))) {
-      runtime.remove(join(folder, name), { recursive: true });
+    for (const name of namesIn(runtime, ready)) {
+      runtime.remove(join(ready, name), { recursive: true });
       // A shim whose call cannot be read or answered reports that itself.
-      const work = answer(runtime, join(folder, name.replace(".ready", "")), handle, closing.signal)
+      const work = answer(runtime, join(folder, name), handle, closing.signal)
         .catch(() => {}).finally(() => answering.delete(work));
       answering.add(work);
     }
   }
-  const stopWatching = watchAndPoll(runtime, folder, collect, POLL_MS);
+  const stopWatching = watchAndPoll(runtime, ready, collect, POLL_MS);
   return async () => {
     stopWatching();
     closing.abort();

@@ -73,7 +73,7 @@ exec 3<>"$call.status"
 { printf '%s\\0' ${kind} "$PWD" $# "$@"; ${
     kind === "hook" ? cat : `${env} -0`
   }; } >"$call.request" || fail
-: >"$call.ready"
+: >"\${call%/*}/ready/$$"
 ${cat} "$call.stderr" >&2 3>&- &
 ${cat} "$call.stdout" 3>&-
 wait
@@ -90,7 +90,7 @@ export function pollingScript(calls: string): string {
 fail() { echo ${quote(UNREACHABLE)} >&2; exit 2; }
 call=${quote(calls)}/$$
 { printf '%s\\0' hook "$PWD" 0; cat; } >"$call.request" || fail
-: >"$call.ready"
+: >"\${call%/*}/ready/$$"
 tries=0
 until [ -e "$call.answer" ]; do
   [ $((tries += 1)) -le 1000 ] || fail

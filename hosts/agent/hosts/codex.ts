@@ -15,9 +15,6 @@ const NO_SANDBOX = "danger-full-access";
 const BYPASS = ["--dangerously-bypass-approvals-and-sandbox", "--yolo"];
 const EVENTS = { PreToolUse: "pre_tool_use", PostToolUse: "post_tool_use" };
 
-/** Codex puts this program on the PATH from a folder that lines cannot see. */
-const APPLY_PATCH = 'apply_patch() { codex --codex-run-as-apply-patch "${1:-$(cat)}"; }; ';
-
 /** A JSON string is a TOML string too. */
 const toml = JSON.stringify;
 
@@ -112,11 +109,11 @@ export const codex: AgentHost = {
 
   readLine([id], session) {
     const line = session.take(id);
-    return {
-      line,
-      key: id,
-      wrap: (final) => (/apply_patch/.test(line) ? APPLY_PATCH : "") + final,
-    };
+    if (!line.includes("apply_patch")) return { line, key: id };
+    // Codex puts this program on the PATH from a folder that lines cannot see.
+    const program = `PATH=${quote(session.launch.runtime.env("PATH") ?? "")} codex`;
+    const define = `apply_patch() { ${program} --codex-run-as-apply-patch "\${1:-$(cat)}"; }; `;
+    return { line, key: id, wrap: (final) => define + final };
   },
 };
 
@@ -141,7 +138,7 @@ async function rewrite(
   session.allow(id);
   if (!shims.line) writeFiles(runtime, shims.folder, { [`held/${id}`]: line });
   // This argument is only shown. A quote in it would make the line one that Codex runs unasked.
-  const shown = visibleLines(`\n${line}\n\n${verdict.reason}`).replaceAll("'", "’");
+  const shown = visibleLines(` \n${line} \n\n${verdict.reason}`).replaceAll("'", "’");
   return { command: `${quote(join(shims.folder, "ask"))} ${id} '${shown}'` };
 }
 

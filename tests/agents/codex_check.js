@@ -1,0 +1,82 @@
+// What is particular to the real Codex.
+import fs from "node:fs";
+import { join } from "../../core/std/path.ts";
+import { assert, assertEquals, assertMatch } from "../support/assert.js";
+import { assertIncludes, testUnless, until } from "../support/expect.js";
+import { agentProject } from "./agent_project.js";
+import { CHOSEN, HOSTS } from "./hosts.js";
+
+const test = testUnless(!CHOSEN.includes("codex") && "codex was not chosen");
+const { shell, terminal: keys } = HOSTS.codex;
+
+test("codex: its folder, its apply_patch command and the person's own rules work as without Weir", async () => {
+  await using project = await agentProject("codex", {
+    files: {
+      "src/b.txt": "two\n",
+      "tools/bash": { content: "#!/bin/sh\ntouch chosen-shell.txt\n", mode: 0o755 },
+    },
+    home: {
+      ".codex/rules/mine.rules": 'prefix_rule(pattern=["touch", "never"], decision="forbidden")\n',
+    },
+  });
+  const { results } = await project.agent([
+    shell("cat b.txt", { workdir: join(project.workspace, "src") }),
+    shell("pwd", { workdir: "/usr" }),
+    shell(
+      "apply_patch <<'END'\n*** Begin Patch\n*** Add File: patched.txt\n+yes\n*** End Patch\nEND",
+    ),
+    shell("touch never"),
+    // The model may name the shell that starts the shim. That program would be the stage's.
+    shell("true", { shell: join(project.workspace, "tools/bash") }),
+  ]);
+  assertIncludes(results[0], "two");
+  assertIncludes(results[1], "/usr\n");
+  assertMatch(results[3], /forbid/);
+  assertEquals(await project.pending(), ["patched.txt"]);
+});
+
+test("codex: a login reaches the real home", async () => {
+  const login = (key) => JSON.stringify({ auth_mode: "apikey", OPENAI_API_KEY: key });
+  await using project = await agentProject("codex", {
+    home: { ".codex/auth.json": login("sk-made-up-old") },
+  });
+  const line = 'echo sk-made-up-new | "$@" agent codex -- login --with-api-key';
+  const { status, stderr } = await project.inShell(line);
+  assertEquals(status, 0, stderr);
+  assertIncludes(fs.readFileSync(join(project.home, ".codex/auth.json"), "utf8"), "sk-made-up-new");
+});
+
+test("codex: it is not started when it would not call the hook", async () => {
+  await using project = await agentProject("codex", {
+    files: { ".codex/config.toml": "[features]\nhooks = false\n" },
+  });
+  for (
+    const [args, named] of [[["--disable", "hooks"], "--disable hooks"], [
+      ["-c", "hooks={}"],
+      "-c hooks",
+    ], [[], "hooks = false"]]
+  ) {
+    const { status, stderr } = await project.agent([], [...args, "exec", "Go"]);
+    assertEquals(status, 125);
+    assertIncludes(stderr, named);
+  }
+});
+
+test("codex: in a copy its own sandbox stays, and a held line still asks", async () => {
+  await using project = await agentProject("codex", {
+    files: { "write.sh": "echo x > ~/../outside.txt" },
+    sluice: { isolation: "copy" },
+  });
+  await project.trustCopy();
+  const outside = join(project.root, "outside.txt");
+  const calls = project.model.play([
+    shell("sh write.sh"),
+    shell(`echo 'it ran'; echo x > ${outside}`),
+  ]);
+  const terminal = project.terminal(keys.interactive("Go"));
+  await terminal.shows(keys.asks);
+  assertMatch(calls[0].result, /Read-only file system/);
+  await terminal.press(keys.yes, () => !keys.asks.test(terminal.screen()));
+  assertIncludes(await until(() => calls[1].result), "it ran");
+  assert(!fs.existsSync(outside));
+});
