@@ -14,6 +14,8 @@ export interface ApprovalRequest {
   readonly tool: string;
   /** The question, on one line. */
   readonly title: string;
+  /** The command or the files alone, for a window that shows only a few lines. Safe to print. */
+  readonly subject?: string;
   /** The whole command or the changes, safe to print. */
   readonly detail: string;
   /** The parts that can be granted separately. For an apply, each is a `ShownChange`. */
@@ -31,7 +33,7 @@ export type Approval = boolean | "like";
 
 /** What is asked of the person. */
 export interface Question
-  extends Pick<ApprovalRequest, "title" | "detail" | "parts" | "notes" | "like"> {
+  extends Pick<ApprovalRequest, "title" | "subject" | "detail" | "parts" | "notes" | "like"> {
   /** How long to wait before no answer becomes a no. */
   seconds: number;
 }
@@ -74,7 +76,7 @@ export class Approvals {
     call: ToolCall,
     question: Question,
   ): Promise<readonly string[] | undefined> {
-    const { title, detail, seconds, parts, notes, like } = question;
+    const { title, subject, detail, seconds, parts, notes, like } = question;
     if (like?.length && like.every((kind) => this.#likes.get(call.session)?.has(kind))) return;
     const id = randomName(6);
     const request = {
@@ -82,6 +84,7 @@ export class Approvals {
       session: call.session,
       tool: call.name,
       title,
+      ...subject && { subject },
       detail,
       ...parts && { parts, notes },
       ...like && { like },

@@ -14,7 +14,7 @@ export class Flight {
   #controller = new AbortController();
   #leg?: Leg;
   #onQuestion?: (request: ApprovalRequest) => void;
-  #reply?: (granted: Approval) => void;
+  #reply?: (granted: Approval | undefined) => void;
   #result?: Promise<Result>;
   #start: (options: CallOptions) => Promise<Result>;
 
@@ -23,7 +23,7 @@ export class Flight {
   }
 
   /** Starts the call, or gives it the reply to its question. Resolves with its result or its next question. */
-  async fly(leg: Leg, granted: Approval = false): Promise<Result | ApprovalRequest> {
+  async fly(leg: Leg, granted?: Approval): Promise<Result | ApprovalRequest> {
     const cancel = () => this.#controller.abort();
     leg.signal.addEventListener("abort", cancel);
     if (leg.signal.aborted) cancel();
@@ -36,7 +36,7 @@ export class Flight {
       onProgress: (progress) => this.#leg?.onProgress?.(progress),
       // Once the call is a job, no request is left to carry a question, and `weir approve` must do.
       approve: (request) =>
-        this.#leg && new Promise<Approval>((reply) => {
+        this.#leg && new Promise<Approval | undefined>((reply) => {
           this.#reply = reply;
           this.#onQuestion?.(request);
         }),

@@ -1,6 +1,7 @@
 /** Verbs that may have to wait for the operator's approval. */
 import { WeirError } from "../../../core/errors.ts";
 import type { Answer } from "../../../core/result.ts";
+import { listFirst, visible } from "../../../core/text.ts";
 import type { ToolCall } from "../../../core/tool.ts";
 import type { ShownChange } from "../data.ts";
 import type { Project, StageOptions } from "../project.ts";
@@ -16,6 +17,7 @@ export type Asking = VerbOptions & { call?: ToolCall };
 /** What a person would be agreeing to. `identity` changes whenever that does. */
 interface Question {
   title: string;
+  subject?: string;
   detail: string;
   /** The changes, when the person may agree to only some of them. */
   parts?: ShownChange[];
@@ -90,6 +92,7 @@ export function aboutChanges(
   });
   return {
     title,
+    subject: listFirst(touched.map(({ path }) => visible(path)), 8),
     detail: reviewText(touched.map((file) => showFile(file, IN_FULL).filter(isChosen))).text,
     identity: JSON.stringify(facts),
   };

@@ -72,7 +72,6 @@ for (const protocol of Object.keys(PROTOCOLS)) {
     await using project = cliProject();
     const answers = [
       { action: "decline" },
-      { action: "cancel" },
       { action: "accept", content: { approve: false } },
       { action: "accept" },
     ];
@@ -83,6 +82,19 @@ for (const protocol of Object.keys(PROTOCOLS)) {
       assertIncludes((await agent.call("sluice_apply", { selection: "all" })).text, "said no");
     }
     assertEquals(project.has("a"), false);
+  });
+
+  test(`a cancelled form is no answer, so weir approve can give one, on protocol ${protocol}`, async () => {
+    await using project = cliProject();
+    const messages = [];
+    const elicit = ({ message }) => (messages.push(message), { action: "cancel" });
+    await using agent = await connect(project, { protocol, elicit, args: OPERATOR });
+    await agent.call("sluice_write", { path: "a.txt", content: "a" });
+    const applying = agent.call("sluice_apply", { selection: "all" });
+    await until(() => messages.length > 0);
+    await project.weir(["approve", (await nextRequest(project)).id]);
+    assertEquals([(await applying).isError, project.has("a.txt")], [false, true]);
+    assertEquals(messages[0].split("\n")[0], "a.txt");
   });
 
   test(`a yes that comes after the request has expired grants nothing, on protocol ${protocol}`, async () => {
