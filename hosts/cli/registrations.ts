@@ -1,8 +1,5 @@
-/** How each agent is told of an MCP server, and how its own shell and edit tools are turned off. */
-import { isObject } from "../../core/schema.ts";
-
-/** A file's content: JSON, to be merged into what is there, or TOML. */
-export type Content = Record<string, unknown> | string;
+/** How each agent is told of an MCP server, and how its own tools for the project are turned off. */
+import type { Content } from "./merge_settings.ts";
 
 export interface Registration {
   title: string;
@@ -17,14 +14,22 @@ export interface Registration {
 /** A JSON string or list of strings is TOML too. */
 const toml = JSON.stringify;
 
-const TOML_START = /^\[mcp_servers\.weir\]\ncommand = ".*"\nargs = \[.*\]$/m;
+/** They would change the real folder, or show it without the staged edits. */
+const CLAUDE_TOOLS = [
+  ...["Bash", "Edit", "Write", "NotebookEdit", "PowerShell", "EnterWorktree"],
+  ...["Read", "Grep", "Glob"],
+];
 
 export const REGISTRATIONS: Record<string, (command: string, args: string[]) => Registration> = {
   claude: (command, args) => ({
     title: "Claude Code",
     files: {
       ".mcp.json": { mcpServers: { weir: { command, args, alwaysLoad: true } } },
-      ".claude/settings.json": { permissions: { deny: ["Bash", "Edit", "Write", "NotebookEdit"] } },
+      ".claude/settings.json": {
+        // Without these it asks whether to use the server, and then again at every call.
+        enabledMcpjsonServers: ["weir"],
+        permissions: { allow: ["mcp__weir"], deny: CLAUDE_TOOLS },
+      },
     },
     notes: [],
   }),
@@ -39,6 +44,8 @@ shell_tool = false
 [mcp_servers.weir]
 command = ${toml(command)}
 args = ${toml(args)}
+required = true
+default_tools_approval_mode = "approve"
 `,
     },
     notes: [
@@ -70,7 +77,10 @@ args = ${toml(args)}
       `To turn off its own tools, in every project, add ~/.gemini/policies/weir.toml:
 
 [[rule]]
-toolName = ["run_shell_command", "write_file", "replace"]
+toolName = [
+  "run_shell_command", "write_file", "replace",
+  "read_file", "read_many_files", "list_directory", "glob", "grep_search",
+]
 decision = "deny"
 priority = 900`,
     ],
@@ -80,48 +90,27 @@ priority = 900`,
     files: {
       "opencode.json": {
         mcp: { weir: { type: "local", command: [command, ...args] } },
-        permission: { bash: "deny", edit: "deny" },
+        permission: { bash: "deny", edit: "deny", read: "deny", grep: "deny", glob: "deny" },
       },
     },
     notes: [],
   }),
+  pi: (command, args) => ({
+    title: "pi",
+    lacksForms: true,
+    files: {
+      ".pi/mcp.json": { mcpServers: { weir: { command, args, exposure: "direct" } } },
+      ".pi/settings.json": {
+        defaultTools: ["-bash", "-powershell", "-edit", "-write", "-read", "-grep", "-find", "-ls"],
+      },
+    },
+    notes: ["pi reads a project's files only once you have trusted the project."],
+  }),
   vscode: (command, args) => ({
     title: "VS Code",
     files: { ".vscode/mcp.json": { servers: { weir: { type: "stdio", command, args } } } },
-    notes: ["In the chat's tools picker, untick the built-in terminal and edit tools."],
+    notes: [
+      "In the chat's tools picker, untick the built-in terminal, edit, read and search tools.",
+    ],
   }),
 };
-
-export const spell = (content: Content): string =>
-  typeof content === "string" ? content : `${JSON.stringify(content, null, 2)}\n`;
-
-/** A file's text with the content added, or undefined when that would lose something that it holds. */
-export function addTo(text: string | undefined, content: Content): string | undefined {
-  if (!text?.trim()) return spell(content);
-  if (typeof content === "string") {
-    // What an earlier setup wrote differs only in how the server is started.
-    const [start] = content.match(TOML_START)!;
-    const renewed = text.replace(TOML_START, () => start);
-    return renewed.includes(content) ? renewed : undefined;
-  }
-  try {
-    return spell(merge(JSON.parse(text), content) as Content);
-  } catch {
-    return undefined;
-  }
-}
-
-/** Lists grow, and Weir's own entry is replaced. Any other value that differs is the person's, and throws. */
-function merge(old: unknown, added: unknown): unknown {
-  if (old === undefined || old === added) return added;
-  if (Array.isArray(old) && Array.isArray(added)) {
-    const present = old.map((item) => JSON.stringify(item));
-    return [...old, ...added.filter((item) => !present.includes(JSON.stringify(item)))];
-  }
-  if (!isObject(old) || !isObject(added)) throw new Error("The values differ");
-  const entries = Object.entries(added).map(([key, value]) => [
-    key,
-    key === "weir" ? { ...Object(old.weir), ...Object(value) } : merge(old[key], value),
-  ]);
-  return { ...old, ...Object.fromEntries(entries) };
-}

@@ -1,20 +1,16 @@
-import { WeirError } from "../../../core/errors.ts";
-import {
-  absolute,
-  createDurably,
-  readText,
-  renameOver,
-  resolveLinks,
-} from "../../../core/files.ts";
+import { causeOf, WeirError } from "../../../core/errors.ts";
+import { absolute, createDurably, replaceWith } from "../../../core/files.ts";
+import { resolveLinks } from "../../../core/links.ts";
 import { below } from "../../../core/platform.ts";
 import { quote } from "../../../core/shell/quote.ts";
 import { dirname, join } from "../../../core/std/path.ts";
-import { quoted, randomName, suggest, visibleLines } from "../../../core/text.ts";
+import { quoted, suggest, visibleLines } from "../../../core/text.ts";
 import { mcpSettings } from "../../mcp/settings.ts";
 import { commandFor } from "../arguments.ts";
 import type { Invocation, Outcome } from "../invocation.ts";
+import { addTo, type Content, spell } from "../merge_settings.ts";
 import { type OpenedStage, openStage, USUAL_CELLS } from "../open.ts";
-import { addTo, type Content, REGISTRATIONS, spell } from "../registrations.ts";
+import { REGISTRATIONS } from "../registrations.ts";
 import type { Settings } from "../settings.ts";
 import { permissionsOf } from "./permissions.ts";
 
@@ -31,10 +27,11 @@ export async function setup(invocation: Invocation): Promise<Outcome> {
   await using opened = await openStage(invocation, { cells: USUAL_CELLS });
   // A wrong setting or workspace is easier to read here than in a host's log.
   mcpSettings(opened.settings.config);
-  const { workspace } = (await opened.sluice.status({ drift: false })).data;
+  const { workspace, noSandbox } = (await opened.sluice.status({ drift: false })).data;
 
   const [command, ...args] = serverCommand(invocation, opened, workspace);
   const { title, files, notes, lacksForms } = REGISTRATIONS[name](command, args);
+  if (noSandbox) notes.push(noSandbox);
   const written = flags.write ? await write({ ...opened.settings, workspace }, files) : [];
 
   const { paint } = screen.look();
@@ -83,19 +80,22 @@ async function write(
     if (below(runtime.os, workspace, path) === undefined) {
       throw refuse("it leads out of the project");
     }
-    const text = addTo(readText(runtime, path), content);
-    if (text === undefined) throw refuse("it holds comments or settings that would be lost");
+    let old;
+    try {
+      // A byte order mark stays, and bytes that are not UTF-8 are never rewritten.
+      const decoder = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
+      old = runtime.lstat(path) && decoder.decode(runtime.read(path, { regular: true }));
+    } catch (error) {
+      throw refuse(error instanceof TypeError ? "it is not UTF-8 text" : causeOf(error));
+    }
+    const text = addTo(old, content);
+    if (text === undefined) throw refuse("it cannot be read, or holds settings that would be lost");
     return { path, text };
   });
   for (const { path, text } of plan) {
-    const draft = `${path}.${randomName()}`;
+    const mode = runtime.lstat(path)?.mode ?? 0o644;
     runtime.makeFolder(dirname(path), { recursive: true });
-    try {
-      await createDurably(runtime, draft, text, runtime.lstat(path)?.mode ?? 0o644);
-      await renameOver(runtime, draft, path);
-    } finally {
-      runtime.remove(draft);
-    }
+    await replaceWith(runtime, path, (draft) => createDurably(runtime, draft, text, mode));
   }
   return Object.keys(files);
 }

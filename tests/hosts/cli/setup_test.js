@@ -1,4 +1,5 @@
 import fs from "node:fs";
+import { parse } from "../../../core/std/jsonc.ts";
 import { REGISTRATIONS } from "../../../hosts/cli/registrations.ts";
 import { assertEquals, assertMatch } from "../../support/assert.js";
 import { cliProject } from "../../support/cli.js";
@@ -43,11 +44,15 @@ test("setup --write adds to a host's files once, and refuses where something wou
   for (let round = 0; round < 2; round++) await project.weir(["setup", "claude", "--write"]);
   assertEquals(JSON.parse(project.read(settings)), {
     model: "m",
-    permissions: { deny: ["Bash", "X", "Edit", "Write", "NotebookEdit"] },
+    permissions: {
+      deny: "Bash X Edit Write NotebookEdit PowerShell EnterWorktree Read Grep Glob".split(" "),
+      allow: ["mcp__weir"],
+    },
+    enabledMcpjsonServers: ["weir"],
   });
 
   writeFiles(project.workspace, {
-    ".cursor/hooks.json": "{ // mine\n}",
+    ".cursor/hooks.json": '{ "version": 2 }',
     ".codex/config.toml": 'model = "m"\n',
     "opencode.json": '{"permission":{"bash":"ask"}}',
     ".vscode": { link: project.home },
@@ -106,7 +111,34 @@ test("setup --write renews its own TOML, and keeps what was added to it", async 
   await project.weir(["setup", "codex", "--write"]);
   writeFiles(project.workspace, { [file]: `# mine\n${project.read(file)}` });
   assertEquals((await project.weir(["setup", "codex", "--write", "--stage", "b"])).status, 0);
-  assertMatch(project.read(file), /^# mine\n[^]*"--stage","b"\]\n$/);
+  assertMatch(project.read(file), /^# mine\n[^]*"--stage","b"\]\nrequired = true\n.*\n$/);
+
+  const earlier = project.read(file).replace(/\nrequired[^]*/, " # why\n\n[other]\nargs = 1\n");
+  writeFiles(project.workspace, { [file]: earlier.replaceAll("\n", "\r\n") });
+  assertEquals((await project.weir(["setup", "codex", "--write"])).status, 0);
+  assertMatch(
+    project.read(file),
+    /home"\] # why\r\nrequired = true\r\ndefault_tools_approval_mode = "approve"\r\n\r\n\[other\]\r\nargs = 1\r\n$/,
+  );
+});
+
+test("setup --write keeps a file's comments, line endings and byte order mark", async () => {
+  const mine =
+    '\uFEFF// top\n{\n\t// why\n\t"permissions": {\n\t\t"deny": [\n\t\t\t"X", // this too\n\t\t],\n\t},\n}\n';
+  await using project = cliProject({
+    ".claude/settings.json": mine.replaceAll("\n", "\r\n"),
+    ".mcp.json": "/* nothing yet */\n",
+    ".codex/config.toml": "# nothing yet",
+  });
+  for (const host of ["claude", "codex"]) {
+    assertEquals((await project.weir(["setup", host, "--write"])).status, 0);
+  }
+  const text = project.read(".claude/settings.json");
+  assertMatch(text, /^\uFEFF\/\/ top\r\n\{\r\n\t\/\/ why\r\n[^]*\/\/ this too/);
+  assertEquals(text.replaceAll("\r\n", "").includes("\n"), false);
+  assertEquals(parse(text.slice(1)).permissions.deny.slice(0, 2), ["X", "Bash"]);
+  assertMatch(project.read(".mcp.json"), /^\/\* nothing yet \*\/\n\{\n {2}"mcpServers"/);
+  assertMatch(project.read(".codex/config.toml"), /^# nothing yet\nsandbox_mode/);
 });
 
 test("setup does not promise requests in the window of an agent that cannot show them", async () => {
