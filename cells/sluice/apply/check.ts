@@ -151,7 +151,7 @@ function findCaseClash(
   path: string,
   planned: ReadonlyMap<string, Update>,
 ): string | undefined {
-  if (!tree.runtime.lstat(tree.full(path))) return undefined;
+  if (!tree.stat(path)) return undefined;
   const clash = pathsIn(tree, parentOf(path)).find((other) => fold(other) === fold(path)) ?? path;
   const update = planned.get(clash);
   const goes = update && !update.to && same(tree.item(clash), update.from) &&

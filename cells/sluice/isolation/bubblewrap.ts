@@ -2,6 +2,7 @@ import { below } from "../../../core/platform.ts";
 import { findProgram, runProgram } from "../../../core/process/program.ts";
 import { join } from "../../../core/std/path.ts";
 import { listFirst, randomName, shorten, visible } from "../../../core/text.ts";
+import { detachEmptied, detachRemoved } from "../overlaid/removal.ts";
 import { cachesOf } from "./bubblewrap_caches.ts";
 import { markedGroup } from "./bubblewrap_group.ts";
 import {
@@ -16,7 +17,7 @@ import { notesFor } from "./bubblewrap_notes.ts";
 import { hasOwnTmp, isInOwnTmp, locateInTmp, TMP } from "./bubblewrap_tmp.ts";
 import { listWritten, writtenFinder } from "./home.ts";
 import type { Isolation, Placement, Site } from "./isolation.ts";
-import { homeOf, linkResolver } from "./layers.ts";
+import { homeOf, isWithin, linkResolver } from "./layers.ts";
 import { prepareSandbox, readMissing } from "./sandbox.ts";
 
 function placeLocally(site: Site, command: string, cwd: string): Placement {
@@ -53,7 +54,11 @@ export const bubblewrap: Isolation = {
     return {
       ...placement,
       env: { ...cachesOf(site, ownFolders(site).cache, cwd, command).env, ...placement.env },
-      launcher: (request) => commandLauncher(site, cwd, marker, request),
+      launcher(request) {
+        // Only now is it certain that the line will run.
+        detachRemoved(site, request.line, cwd);
+        return commandLauncher(site, cwd, marker, request);
+      },
       group: keeper && ((local) => markedGroup(site.context.runtime, keeper, marker, local)),
       // With no keeper, the sandbox's first process has the streams too, and is the last to end.
       holdsOutput: !keeper,
@@ -68,6 +73,7 @@ export const bubblewrap: Isolation = {
   where(site, cwd) {
     const own = ownFolders(site);
     const shown = [[own.tmp, site.tmp], [own.cache, site.cache], [site.workspace, site.tree]];
+    const overlaid = site.overlaid.attached().map(({ path }) => join(site.workspace, path));
     const findWritten = writtenFinder(site);
     return {
       workspace: site.workspace,
@@ -77,7 +83,10 @@ export const bubblewrap: Isolation = {
       realPath: linkResolver(site.context.runtime, (path) => {
         for (const [at, source] of shown) {
           const rest = below("linux", at, path);
-          if (rest !== undefined) return join(source, rest);
+          if (rest === undefined) continue;
+          const staged = join(source, rest);
+          const showsReal = isWithin(site, overlaid, path) && !site.context.runtime.lstat(staged);
+          return showsReal ? path : staged;
         }
         return isInOwnTmp(site, path) ? locateInTmp(site, path) : findWritten(path) ?? path;
       }),
@@ -88,11 +97,21 @@ export const bubblewrap: Isolation = {
     category === "outside-write" && Array.isArray(writes) &&
     writes.every((path) => isInOwnTmp(site, path)),
 
+  observe: (site) => Promise.resolve(() => Promise.resolve(detachEmptied(site))),
+
   explain: notesFor,
 
   describe(site) {
     const [written, missing] = [listWritten(site), readMissing(site)];
     const lines = missing.map((part) => `Missing from the sandbox: ${visible(part)}`);
+    const overlaid = site.overlaid.attached().map(({ path }) => path);
+    if (overlaid.length > 0) {
+      lines.unshift(
+        `Not copied: ${
+          listFirst(overlaid)
+        }. Commands see the real files there, and what they write stays with the stage.`,
+      );
+    }
     if (written.length > 0) {
       lines.unshift(
         `Home: commands wrote ${

@@ -87,7 +87,11 @@ function overlayLayers({ path, view, gaps }: Mounted): Layer[] {
   return [{ path, source: view }, ...gaps.map((gap) => ({ ...readOnly(gap), mayVanish: true }))];
 }
 
-const isInWorkspace = (site: Site, { path }: Mounted) => isWithin(site, [site.workspace], path);
+/** The mounted overlays of ignored folders, but for those that the stage has just removed. */
+function ignoredOverlays({ sandbox = ALONE, overlaid, workspace }: Site): Mounted[] {
+  const attached = overlaid.attached().map(({ path }) => join(workspace, path));
+  return sandbox.overlays.filter(({ path }) => attached.includes(path));
+}
 
 /** The stage's versions of `sealed` paths in the home, so that tools can still write their caches. */
 function sealedHomeLayers(site: Site, overlays: readonly Mounted[], sealed: string[]): Layer[] {
@@ -128,7 +132,7 @@ export function commandLauncher(
   const allowed = allowedPaths(site);
   const writable = [...allowed, ...opening.writable];
   const sealed = opening.sealed.filter((path) => !isWithin(site, site.allowPaths, path));
-  const homes = overlays.filter((overlay) => !isInWorkspace(site, overlay));
+  const homes = overlays.filter(({ path }) => !isWithin(site, [site.workspace], path));
   const env = { ...runtime.environment(), ...request.env };
   const hidden = hiddenFrom(site, programs, env);
 
@@ -138,7 +142,7 @@ export function commandLauncher(
     ...allowed.filter((path) => isDevicePath(site, path))
       .map((path) => ({ path, source: path, devices: true, mayVanish: true })),
     ...sealedHomeLayers(site, homes, sealed.filter((path) => !isWithin(site, guarded(site), path))),
-    ...overlays.filter((overlay) => isInWorkspace(site, overlay)).flatMap(overlayLayers),
+    ...ignoredOverlays(site).flatMap(overlayLayers),
     ...clientLayers(site, sandbox),
     ...caches.layers,
     { path: own.tmp, source: site.tmp },
@@ -167,7 +171,7 @@ export function hostLauncher(
   mounts: readonly Mount[],
   request: ExecRequest,
 ): string[] {
-  const overlays = site.sandbox?.overlays.filter((overlay) => isInWorkspace(site, overlay)) ?? [];
+  const overlays = ignoredOverlays(site);
   const sandbox = overlays.length > 0 ? site.sandbox! : ALONE;
   const layers = [
     ...stageLayers(site, []),
@@ -198,7 +202,9 @@ function throughShell(
 ): string[] {
   const { keeper, overlays } = site.sandbox ?? ALONE;
   if (!keeper && unset.length === 0) return argv;
-  const refresh = overlays.length > 0 ? refreshCommand(keeper!, programOf(site, "mount")) : ":";
+  const refresh = overlays.length > 0
+    ? refreshCommand(...keeper!.enter, programOf(site, "mount"))
+    : ":";
   const removal = unset.flatMap((name) => ["-u", name]);
   // dash drops a variable whose name is no identifier, such as npm's `npm_config_@scope:registry`.
   const dropped = Object.entries(env)

@@ -1,12 +1,13 @@
 import type { ExecResult } from "../../../core/process/exec.ts";
-import { join } from "../../../core/std/path.ts";
-import { listFirst } from "../../../core/text.ts";
+import { basename, join } from "../../../core/std/path.ts";
+import { listFirst, quoted } from "../../../core/text.ts";
 import { entryOf, TMP } from "./bubblewrap_tmp.ts";
 import type { Site } from "./isolation.ts";
 import { guarded, isWithin } from "./layers.ts";
 
 const REFUSED = /read-only file ?system|\bEROFS\b/i;
 const MISSING = /no such file|\bENOENT\b|not found|nonexistent|cannot find|does not exist/i;
+const BUSY = /resource busy|\bEBUSY\b/i;
 const OFFLINE =
   /network is unreachable|could not resolve|name resolution|failed to lookup|dns error|couldn't connect|connection refused|\b(ENETUNREACH|EAI_AGAIN|ENOTFOUND|ECONNREFUSED)\b/i;
 
@@ -44,7 +45,27 @@ export function notesFor(site: Site, { output, exitCode }: ExecResult): string[]
     );
   }
 
+  const overlaid = site.overlaid.attached().map(({ path }) => path);
+  const mounted = site.sandbox?.overlays.map(({ path }) => path) ?? [];
+  const lacking = overlaid.filter((path) => !mounted.includes(join(site.workspace, path)));
+  if (lacking.length > 0) {
+    notes.push(
+      `The real files of ${
+        listFirst(lacking)
+      } could not be shown, and status says why. A new stage would copy them.`,
+    );
+  }
+
   if (exitCode === 0) return notes;
+  const busy = lines.filter((line) => BUSY.test(line));
+  const stuck = overlaid.find((path) => busy.some((line) => line.includes(basename(path))));
+  if (stuck !== undefined) {
+    notes.push(
+      `${
+        quoted(stuck)
+      } is a mount point, so it cannot be renamed. Copy it with "cp -a", then remove it with a line that begins with "rm -r".`,
+    );
+  }
   if (!site.settings.network && OFFLINE.test(output)) {
     notes.push('The stage has no network, because the setting "network" is false.');
   }

@@ -4,7 +4,7 @@ import { below } from "../../../core/platform.ts";
 import type { Runtime } from "../../../core/runtime/mod.ts";
 import { isAbsolute, join } from "../../../core/std/path.ts";
 import type { Site } from "./isolation.ts";
-import { guarded, isWithin, readable, stageFolder } from "./layers.ts";
+import { groundOf, guarded, isWithin, readable, stageFolder } from "./layers.ts";
 import { type Overlay, overlayAt } from "./overlay.ts";
 
 /** Variables that move a tool's files out of the home, such as `CARGO_HOME` and `npm_config_cache`. */
@@ -35,7 +35,7 @@ export function homeOverlays(site: Site): Overlay[] {
   const leftAlone = [...guarded(site), ...site.allowPaths, "/proc", "/sys"];
   return folders.filter((path) => !isWithin(site, leftAlone, path))
     .filter((path, _, all) => !all.some((other) => below("linux", other, path)))
-    .map((path) => overlayAt(site, path));
+    .map((path) => overlayAt(groundOf(site), path));
 }
 
 function dotLinks(runtime: Runtime, home: string): string[] {
@@ -47,7 +47,8 @@ function dotLinks(runtime: Runtime, home: string): string[] {
 /** Every overlay outside the workspace that the stage has had, innermost first. */
 function storedOverlays(site: Site): Overlay[] {
   return namesIn(site.context.runtime, join(stageFolder(site), "overlays"))
-    .map((name) => overlayAt(site, decodeURIComponent(name)))
+    .map((name) => overlayAt(groundOf(site), decodeURIComponent(name)))
+    .filter(({ path }) => !isWithin(site, [site.workspace], path))
     .sort((a, b) => b.path.length - a.path.length);
 }
 

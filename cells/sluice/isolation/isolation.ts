@@ -1,6 +1,7 @@
 import type { CellContext } from "../../../core/cell.ts";
 import type { ExecRequest, ExecResult, Mount } from "../../../core/process/exec.ts";
 import type { Finding, Inspection, Where } from "../gate/finding.ts";
+import type { Overlaid } from "../overlaid/folders.ts";
 import type { Settings } from "../settings.ts";
 import type { Keeper } from "./keeper.ts";
 import type { Machine } from "./machine.ts";
@@ -26,6 +27,8 @@ export interface Site {
   repositories: readonly string[];
   /** `allow_paths`, resolved. These may not exist. */
   allowPaths: readonly string[];
+  /** The large ignored folders that were not copied. */
+  overlaid: Overlaid;
   /** What `Isolation.prepare` returned. */
   sandbox?: Sandbox;
 }

@@ -5,6 +5,7 @@ import { below } from "../../../core/platform.ts";
 import type { Runtime } from "../../../core/runtime/mod.ts";
 import { dirname } from "../../../core/std/path.ts";
 import type { Site } from "./isolation.ts";
+import type { Ground } from "./overlay.ts";
 
 /** One mount. With no `source` it hides what is at `path`. */
 export interface Layer {
@@ -36,6 +37,10 @@ export function besideCache(site: Site, name: string): string {
 /** The real folders that no command may write, whatever is allowed. */
 export function guarded(site: Site): string[] {
   return [site.workspace, ...site.repositories, homeOf(site)];
+}
+
+export function groundOf(site: Site): Ground {
+  return { runtime: site.context.runtime, folder: stageFolder(site), covered: guarded(site) };
 }
 
 /** Whether a path is one of `folders`, or lies in one. */

@@ -11,9 +11,16 @@ import { below } from "../../../core/platform.ts";
 import type { Runtime } from "../../../core/runtime/mod.ts";
 import { quote } from "../../../core/shell/quote.ts";
 import { join } from "../../../core/std/path.ts";
-import type { Site } from "./isolation.ts";
 import { complaintOf, type Keeper, runInKeeper } from "./keeper.ts";
-import { guarded, isWithin, stageFolder } from "./layers.ts";
+
+/** The stage that overlays belong to. */
+export interface Ground {
+  runtime: Runtime;
+  /** The stage's folder. */
+  folder: string;
+  /** Real folders that commands never see, and that need no overlay. */
+  covered: readonly string[];
+}
 
 /** A real folder that takes writes without changing. */
 export interface Overlay {
@@ -60,31 +67,31 @@ const SKELETON_FILE_BYTES = 1024 * 1024;
 
 /**
  * A shell command that makes every overlay show the real folder as it is now. Linux caches which
- * names an overlay has, and a remount empties that cache.
+ * names an overlay has, and a remount empties that cache. `mount` is how that program is started.
  */
-export function refreshCommand(keeper: Keeper, mount: string): string {
-  const argv = [...keeper.enter, mount, "-nia", "-t", "overlay", "-O", LOWER, "-o", "remount"];
+export function refreshCommand(...mount: string[]): string {
+  const argv = [...mount, "-nia", "-t", "overlay", "-O", LOWER, "-o", "remount"];
   return `${MOUNT} ${argv.map(quote).join(" ")} </dev/null >/dev/null 2>&1`;
 }
 
 /** The folder for an overlay's own files. Its name is the real path, escaped. */
-export function overlayFolder(site: Site, path: string): string {
-  return join(stageFolder(site), "overlays", path.replace(/[%/]/g, encodeURIComponent));
+export function overlayFolder(ground: Ground, path: string): string {
+  return join(ground.folder, "overlays", path.replace(/[%/]/g, encodeURIComponent));
 }
 
 /** An overlay that keeps its writes in its own folder. */
-export function overlayAt(site: Site, path: string): Overlay {
-  return { path, upper: join(overlayFolder(site, path), "upper") };
+export function overlayAt(ground: Ground, path: string): Overlay {
+  return { path, upper: join(overlayFolder(ground, path), "upper") };
 }
 
 /** Mounts those of `wanted` that the keeper lacks. */
 export async function mountOverlays(
-  site: Site,
+  ground: Ground,
   keeper: Keeper,
   wanted: readonly Overlay[],
   mountPoints: readonly string[],
 ): Promise<Mounted[]> {
-  const { runtime } = site.context;
+  const { runtime } = ground;
   const known = readRecord(runtime, keeper);
   const result: Mounted[] = [];
   const planned: { mounted: Mounted; steps: Step[] }[] = [];
@@ -95,11 +102,11 @@ export async function mountOverlays(
       result.push(earlier);
       continue;
     }
-    const view = join(overlayFolder(site, path), "view");
+    const view = join(overlayFolder(ground, path), "view");
     if (earlier) await runInKeeper(runtime, keeper, 'exec umount -n -l "$1"', view);
     makePrivateFolder(runtime, view);
     const gaps: string[] = [];
-    const steps = plan(site, overlay, view, mountPoints, gaps);
+    const steps = plan(ground, overlay, view, mountPoints, gaps);
     const mounted = { path, upper, view, gaps, identity: identityOf(runtime, overlay) };
     planned.push({ mounted, steps });
     result.push(mounted);
@@ -109,7 +116,7 @@ export async function mountOverlays(
   if (planned.length === 0) return result;
 
   saveRecord(runtime, keeper, known);
-  const problems = await mountAll(site, keeper, planned.flatMap(({ steps }) => steps));
+  const problems = await mountAll(ground, keeper, planned.flatMap(({ steps }) => steps));
   for (const { mounted, steps: [top, ...inner] } of planned) {
     mounted.problem = problems.get(top);
     mounted.gaps.push(...inner.filter((step) => problems.has(step)).map(({ path }) => path));
@@ -136,30 +143,32 @@ function identityOf(runtime: Runtime, { path, upper }: Overlay): string {
 /**
  * An overlay cannot cover a folder that has mounts inside it. Such a folder gets a skeleton in its
  * place, with its files and an empty folder for each of its own, and each of those is overlaid.
+ * A real folder that has gone gets an empty skeleton.
  */
 function plan(
-  site: Site,
+  ground: Ground,
   overlay: Overlay,
   view: string,
   mountPoints: readonly string[],
   gaps: string[],
 ): Step[] {
-  const { runtime } = site.context;
+  const { runtime } = ground;
   const { path, upper } = overlay;
   if (!runtime.lstat(upper)) {
     makePrivateFolder(runtime, upper);
     runtime.chmod(upper, runtime.lstat(path)!.mode | 0o700);
   }
-  if (!mountPoints.some((point) => below("linux", path, point))) {
+  const isWhole = !mountPoints.some((point) => below("linux", path, point));
+  if (isWhole && runtime.lstat(path)?.type === "folder") {
     return [{ path, upper, lower: path, view }];
   }
 
-  const lower = join(overlayFolder(site, path), "skeleton");
+  const lower = join(overlayFolder(ground, path), "skeleton");
   removeTree(runtime, lower);
   makePrivateFolder(runtime, lower);
   const steps = [{ path, upper, lower, view }];
   const links = [];
-  for (const name of namesIn(runtime, path)) {
+  for (const name of isWhole ? [] : namesIn(runtime, path)) {
     const [real, bone] = [join(path, name), join(lower, name)];
     const written = runtime.lstat(join(upper, name));
     if (written && written.type !== "folder") continue;
@@ -168,8 +177,8 @@ function plan(
       if (stat?.type === "link") links.push({ path: bone, target: runtime.readLink(real) });
       else if (stat?.type === "folder") {
         runtime.makeFolder(bone);
-        if (isWithin(site, guarded(site), real) && !isWithin(site, guarded(site), path)) continue;
-        steps.push(...plan(site, overlayAt(site, real), join(view, name), mountPoints, gaps));
+        if (ground.covered.includes(real)) continue;
+        steps.push(...plan(ground, overlayAt(ground, real), join(view, name), mountPoints, gaps));
       } else if (stat?.type === "file" && stat.size <= SKELETON_FILE_BYTES) {
         createFile(runtime, bone, runtime.read(real, { regular: true }), stat.mode);
       } else if (stat) {
@@ -186,9 +195,9 @@ function plan(
 }
 
 /** Returns why each step that failed did so. */
-async function mountAll(site: Site, keeper: Keeper, steps: Step[]): Promise<Map<Step, string>> {
-  const { runtime } = site.context;
-  const workOf = ({ path }: Step) => join(overlayFolder(site, path), "work");
+async function mountAll(ground: Ground, keeper: Keeper, steps: Step[]): Promise<Map<Step, string>> {
+  const { runtime } = ground;
+  const workOf = ({ path }: Step) => join(overlayFolder(ground, path), "work");
   for (const step of steps) {
     removeTree(runtime, workOf(step));
     makePrivateFolder(runtime, workOf(step));

@@ -12,6 +12,8 @@ export interface Traits {
   hides: boolean;
   /** Commands cannot see or signal the machine's other processes. */
   ownProcesses: boolean;
+  /** It can lay a copy-on-write layer over a real folder, where the machine allows. */
+  overlays: boolean;
   /** Commands run this machine's programs, so one of them can be given the terminal. */
   runsLocally: boolean;
 }
@@ -23,6 +25,7 @@ const TRAITS: Record<IsolationName, Traits> = {
     cutsNetwork: false,
     hides: false,
     ownProcesses: false,
+    overlays: false,
     runsLocally: true,
   },
   bubblewrap: {
@@ -31,6 +34,7 @@ const TRAITS: Record<IsolationName, Traits> = {
     cutsNetwork: true,
     hides: true,
     ownProcesses: true,
+    overlays: true,
     runsLocally: true,
   },
   wslc: {
@@ -39,6 +43,7 @@ const TRAITS: Record<IsolationName, Traits> = {
     cutsNetwork: true,
     hides: false,
     ownProcesses: true,
+    overlays: false,
     runsLocally: false,
   },
 };

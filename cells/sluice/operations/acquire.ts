@@ -10,6 +10,7 @@ import { JOURNAL_FILE } from "../apply/journal.ts";
 import type { StageUser } from "../data.ts";
 import { chooseIsolation } from "../isolation/choose.ts";
 import type { Site } from "../isolation/isolation.ts";
+import { Overlaid } from "../overlaid/folders.ts";
 import type { Project } from "../project.ts";
 import type { IsolationName } from "../settings.ts";
 import { readRecord, type StageRecord, treeOf } from "../stage/record.ts";
@@ -63,7 +64,7 @@ export async function createStage(project: Project, options: VerbOptions): Promi
   const { store, settings, context: { runtime, bus } } = project;
   const { workspace } = settings;
   const isolation = await chooseIsolation(project);
-  const fill = (folder: string) => copyWorkspace(runtime, folder, settings, isolation, options);
+  const fill = (folder: string) => copyWorkspace(project, folder, isolation, options);
   const create = () => store.create(fill);
   const notices = await store.lockedWorkspace(create, options.signal).catch((cause) => {
     if (cause instanceof WeirError || lacksPermission(cause)) throw cause;
@@ -109,5 +110,6 @@ export function siteOf(project: Project, folder: string, record: StageRecord): S
     scratch: join(folder, "output"),
     repositories: [...origins].filter((path) => isOutside(path) && runtime.lstat(path)),
     allowPaths: project.allowPaths(),
+    overlaid: new Overlaid(runtime, folder, record),
   };
 }

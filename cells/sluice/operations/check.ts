@@ -39,23 +39,23 @@ async function stageFor(project: Project, cwd = ""): Promise<Staged> {
   if (folder) {
     const record = readRecord(runtime, folder);
     const site = siteOf(project, folder, record);
-    return stagedAt(site, ISOLATIONS[record.isolation], startOf(project, site, cwd));
+    return stagedAt(site, ISOLATIONS[record.isolation], await startOf(project, site, cwd));
   }
   const { name: isolation } = await expectedIsolation(project);
   const outer = findOuter(runtime, workspace);
   const record = { format: FORMAT, workspace, name, isolation, outer, repositories: [] };
   const site = siteOf(project, join(store.folder, "unmade"), record);
   const asReal = { ...site, tree: workspace };
-  const start = startOf(project, asReal, cwd);
+  const start = await startOf(project, asReal, cwd);
   return traitsOf(isolation).rewritesPaths
     ? stagedAt(site, withRealLinks(ISOLATIONS[isolation]), start)
     : stagedAt(asReal, ISOLATIONS[isolation], start);
 }
 
 /** A folder that `run` would refuse is judged by its spelling. */
-function startOf(project: Project, site: Site, cwd: string): string {
+async function startOf(project: Project, site: Site, cwd: string): Promise<string> {
   try {
-    return folderIn(project, site, cwd);
+    return await folderIn(project, site, cwd);
   } catch (error) {
     if (!(error instanceof WeirError)) throw error;
     return project.locate(cwd) ?? "";

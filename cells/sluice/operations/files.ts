@@ -3,7 +3,7 @@ import { Buffer } from "node:buffer";
 import { isBinary, merge } from "../../../core/diff/mod.ts";
 import { causeOf, errorCode, WeirError } from "../../../core/errors.ts";
 import { absolute, createFile, replaceWith } from "../../../core/files.ts";
-import { followLinks, linkTarget } from "../../../core/links.ts";
+import { followLinks } from "../../../core/links.ts";
 import { below } from "../../../core/platform.ts";
 import type { Answer } from "../../../core/result.ts";
 import type { Stat } from "../../../core/runtime/mod.ts";
@@ -20,14 +20,19 @@ import {
 import type { ToolCall } from "../../../core/tool.ts";
 import type { FileRead, FileWritten } from "../data.ts";
 import type { Site } from "../isolation/isolation.ts";
+import type { View } from "../overlaid/view.ts";
 import type { Project } from "../project.ts";
+import { childOf } from "../stage/paths.ts";
 import type { VerbOptions } from "../verbs.ts";
 import { acquireStage } from "./acquire.ts";
 
 interface Target {
   path: string;
+  /** Its file on disk. In an overlaid folder that may be the real one, which must only be read. */
   full: string;
   stat?: Stat;
+  /** The overlaid folder that it is in. */
+  view?: View;
 }
 
 const LARGEST_BYTES = 64 * 1024 * 1024;
@@ -40,19 +45,45 @@ function refusal(action: string, path: string): Refuse {
 }
 
 /** Follows a path through the stage's links. One that names the real workspace leads to the stage, and any other way out is refused. */
-export function resolveInStage(
+export async function resolveInStage(
   project: Project,
-  { tree, context: { runtime } }: Site,
+  site: Site,
   action: string,
   given: string,
-): Target {
+): Promise<Target> {
+  // Opening a view takes a process, so it is done only once the path is seen to need one.
+  for (const views: View[] = [];;) {
+    const target = resolveWith(project, site, views, action, given);
+    if (!("needs" in target)) return target;
+    views.push(await (await import("../overlaid/view.ts")).View.of(site.overlaid, target.needs));
+  }
+}
+
+function resolveWith(
+  project: Project,
+  { tree, overlaid, context: { runtime } }: Site,
+  views: readonly View[],
+  action: string,
+  given: string,
+): Target | { needs: string } {
+  let needs: string | undefined;
+  function targetAt(path: string): Target {
+    const root = overlaid.holding(path)?.path;
+    const view = views.find((view) => view.root === root);
+    if (!view) needs ??= root;
+    const found = view ? view.locate(path) : join(tree, path);
+    const stat = found === undefined ? undefined : runtime.lstat(found);
+    return { path, full: found ?? join(tree, path), stat, view };
+  }
+
   const refuse = refusal(action, given);
   const meant = given.startsWith("~/") ? absolute(runtime, given) : given;
   const start = below(runtime.os, tree, meant) ?? project.inside(action, meant);
   const full = followLinks(tree, start, (link) => {
     const path = below(runtime.os, tree, link);
     if (path === undefined) throw refuse("it leads out of the workspace");
-    const target = linkTarget(runtime, link);
+    const found = targetAt(path);
+    const target = found.stat?.type === "link" ? runtime.readLink(found.full) : undefined;
     if (target === undefined || !isAbsolute(target)) return target;
     const inside = below(runtime.os, tree, target) ?? project.locate(target);
     if (inside === undefined) throw refuse(`the link ${quoted(path)} leads out of the workspace`);
@@ -61,7 +92,8 @@ export function resolveInStage(
   if (full === undefined) throw refuse("its links form a loop");
   const path = below(runtime.os, tree, full);
   if (path === undefined) throw refuse("it leads out of the workspace");
-  return { path, full, stat: runtime.lstat(full) };
+  const target = targetAt(path);
+  return needs === undefined ? target : { needs };
 }
 
 async function onFile<Data>(
@@ -74,7 +106,8 @@ async function onFile<Data>(
   const refuse = refusal(action, given);
   const { site, claim } = await acquireStage(project, { command: `${action} ${given}` }, call);
   try {
-    const onTarget = () => work(resolveInStage(project, site, action, given), refuse);
+    const onTarget = async () =>
+      await work(await resolveInStage(project, site, action, given), refuse);
     // Two edits of one file, made at once, must not undo each other.
     return project.withNotices(await project.locked(call.signal, onTarget));
   } catch (error) {
@@ -101,9 +134,12 @@ function linesOf(bytes: Uint8Array): string[] {
   return lines.map((line) => line.replace(/\r?\n$/, ""));
 }
 
-function entriesOf({ context: { runtime } }: Project, { full }: Target): string[] {
-  const isFolder = (name: string) => runtime.lstat(join(full, name))?.type === "folder";
-  return runtime.list(full).sort().map((name) => visible(name) + (isFolder(name) ? "/" : ""));
+function entriesOf({ context: { runtime } }: Project, { path, full, view }: Target): string[] {
+  const locate = (name: string) => view?.locate(childOf(path, name)) ?? join(full, name);
+  const isFolder = (name: string) => runtime.lstat(locate(name))?.type === "folder";
+  return (view?.list(path) ?? runtime.list(full)).sort().map((name) =>
+    visible(name) + (isFolder(name) ? "/" : "")
+  );
 }
 
 function cut(line: string): string {
@@ -144,15 +180,15 @@ export function read(
 /** Replaces a file whole, keeping its mode. */
 async function put(
   { context: { runtime } }: Project,
-  { path, full, stat }: Target,
+  { path, full, stat, view }: Target,
   bytes: Uint8Array,
 ): Promise<FileWritten> {
-  runtime.makeFolder(dirname(full), { recursive: true });
-  await replaceWith(
-    runtime,
-    full,
-    (draft) => createFile(runtime, draft, bytes, stat?.mode ?? 0o644),
-  );
+  const mode = stat?.mode ?? 0o644;
+  if (view) await view.write(path, bytes, mode);
+  else {
+    runtime.makeFolder(dirname(full), { recursive: true });
+    await replaceWith(runtime, full, (draft) => createFile(runtime, draft, bytes, mode));
+  }
   return { path, bytes: bytes.length };
 }
 

@@ -16,12 +16,12 @@ import type { Isolation, Site, Staged } from "../isolation/isolation.ts";
 import { redirectText } from "../isolation/redirect.ts";
 import { traitsOf } from "../isolation/traits.ts";
 import type { Project } from "../project.ts";
-import type { EnterOptions } from "../verbs.ts";
+import type { EnterOptions, VerbOptions } from "../verbs.ts";
 import { resolveInStage } from "./files.ts";
 import { acquireStage, type Use } from "./acquire.ts";
 
-export function folderIn(project: Project, site: Site, cwd = ""): string {
-  const { path, stat } = resolveInStage(project, site, "run in", cwd);
+export async function folderIn(project: Project, site: Site, cwd = ""): Promise<string> {
+  const { path, stat } = await resolveInStage(project, site, "run in", cwd);
   if (stat?.type === "folder") return path;
   const cause = stat ? "it is not a folder" : "the stage has no such folder";
   throw new WeirError("usage", `Cannot run in ${quoted(cwd)}: ${cause}.`);
@@ -33,14 +33,17 @@ export function stagedAt(site: Site, isolation: Isolation, cwd: string): Staged 
   return { workspace, name: settings.stage, site, isolation, cwd, unstage };
 }
 
-/** Gets the stage's sandbox ready for a command that starts in `folder`. */
-async function prepare(project: Project, use: Use, folder: string | undefined): Promise<Staged> {
+/** Gets the stage's sandbox ready for a command that starts in `options.cwd`. */
+async function prepare(project: Project, use: Use, options: VerbOptions): Promise<Staged> {
   const { settings, sandbox: state } = project;
   const isolation = ISOLATIONS[use.isolation];
   const hide = settings.hide ?? (state.hasAgent ? ["secrets"] : []);
+  if (use.site.overlaid.all.length > 0) {
+    await (await import("../overlaid/builds.ts")).touchAfterRealBuild(project, use.site, options);
+  }
   const sandbox = await isolation.prepare?.(use.site, state);
   const site = { ...use.site, settings: { ...settings, hide }, sandbox };
-  return stagedAt(site, isolation, folderIn(project, site, folder));
+  return stagedAt(site, isolation, await folderIn(project, site, options.cwd));
 }
 
 /** Adds the waiting notices to an error, since this may be the last answer of this process. */
@@ -64,7 +67,7 @@ export async function run(
   const { isolation: name, claim } = use;
   try {
     let findings: Finding[] | undefined;
-    const stage = await prepare(project, use, input.cwd);
+    const stage = await prepare(project, use, { cwd: input.cwd, signal: call.signal });
     stage.onAllowed = (allowed) => findings = allowed;
     const { site, isolation, cwd, unstage } = stage;
     const placement = isolation.place(site, command, cwd);
@@ -126,7 +129,7 @@ export async function enter(
       );
     }
     if (options.agent) project.sandbox.hasAgent = true;
-    const stage = await prepare(project, use, options.cwd);
+    const stage = await prepare(project, use, options);
     stage.passed = { findings: [], programs: [basename(program[0])] };
     const { site, cwd, isolation: { place, placeHost } } = stage;
     const placement = options.agent && placeHost

@@ -5,9 +5,9 @@ import type { Settings } from "../settings.ts";
 import { type Capture, type CaptureRules, survey } from "../stage/capture.ts";
 import type { Opening } from "../stage/coverage.ts";
 import { type Matcher, matcherOf } from "../stage/ignore_rules.ts";
-import { ignoredRow, isUntouched, stampRoots } from "../stage/ignored_index.ts";
+import { type IgnoredIndex, ignoredRow, isUntouched, stampRoots } from "../stage/ignored_index.ts";
 import { type Item, same } from "../stage/item.ts";
-import { childOf, isUnder, parentOf, withAncestors } from "../stage/paths.ts";
+import { childOf, isUnder, isWithin, parentOf, withAncestors } from "../stage/paths.ts";
 import type { Stage, StageState } from "../stage/stage.ts";
 import { stampOf, UNKNOWN } from "../stage/stamp.ts";
 import type { DiskItem } from "../stage/tree.ts";
@@ -50,23 +50,42 @@ export async function captureStage(
   const capture = await read(stage.state);
 
   const named = ignoredAmong(stage, capture, ignores, request);
-  const opened = await changedUnder(stage, named, rules);
   // Half of a build or of an install must not land, so a folder that was named stays open whole.
   const others = [...stage.coverage.namedPaths(), ...await movedIntoIgnored(stage, capture, rules)];
-  const related = await changedUnder(stage, others, rules);
   const { tracked, gitIndexes } = await newlyTracked(stage, capture);
+  const added = capture.items.map(({ path }) => path).filter((path) => !stage.base.has(path));
+  const index = await indexFor(stage, [...named, ...others, ...tracked, ...added], rules);
+  const opened = await changedUnder(stage, index, named, rules);
+  const related = await changedUnder(stage, index, others, rules);
   const withChanges = withAncestors([...opened, ...related]);
   const openings = [
     ...tagged(named.filter((path) => withChanges.has(path)), "named"),
-    ...tagged(withAncestors([...unignored(stage, capture), ...tracked]), "kept"),
+    ...tagged(withAncestors([...unignored(stage, index, capture), ...tracked]), "kept"),
     ...tagged(withChanges, "related"),
   ].filter(([path, why]) => why === "named" || !stage.base.has(path));
   for (const path of related) opened.delete(path);
 
-  const { base, coverage } = open(stage, openings);
+  const { base, coverage } = open(stage, index, openings);
   const state = { base, coverage: gitIndexes ? coverage.with({ gitIndexes }) : coverage };
   const isSame = base === stage.base && coverage === stage.coverage;
   return { state, capture: isSame ? capture : await read(state), opened };
+}
+
+/** Returns the ignored index. It is loaded only when it is needed. */
+type LazyIndex = () => IgnoredIndex;
+
+/** The stored index says nothing of an overlaid folder, so those that these paths meet are looked into. */
+async function indexFor(
+  stage: Stage,
+  paths: readonly string[],
+  rules: CaptureRules,
+): Promise<LazyIndex> {
+  const met = stage.overlaid.all.filter((folder) =>
+    paths.some((path) => isWithin(folder.path, path) || isWithin(path, folder.path))
+  );
+  if (met.length === 0) return () => stage.ignoredIndex();
+  const index = await (await import("../overlaid/changes.ts")).withOverlaidRows(stage, met, rules);
+  return () => index;
 }
 
 function tagged(paths: Iterable<string>, why: Opening): [string, Opening][] {
@@ -91,12 +110,13 @@ function ignoredAmong(
 /** Returns the ignored paths under these roots that the stage has made, changed or removed. */
 async function changedUnder(
   stage: Stage,
+  loadIndex: LazyIndex,
   roots: readonly string[],
   rules: CaptureRules,
 ): Promise<Set<string>> {
   if (roots.length === 0) return new Set();
   const { tree, base } = stage;
-  const [index, rootSet] = [stage.ignoredIndex(), new Set(roots)];
+  const [index, rootSet] = [loadIndex(), new Set(roots)];
   const reachable = roots.filter((root) => tree.obstacle(root) === undefined);
   const paths = [
     ...[...index.keys()].filter((path) => isUnder(rootSet, path)),
@@ -108,11 +128,11 @@ async function changedUnder(
 }
 
 /** Returns the paths that were copied as ignored, and that no rule ignores any more. */
-function unignored(stage: Stage, { items }: Capture): string[] {
+function unignored(stage: Stage, index: LazyIndex, { items }: Capture): string[] {
   const { base, coverage } = stage;
   return items.map(({ path }) => path).filter((path) =>
     !base.has(path) && !coverage.opened.has(path) && coverage.wasCopiedIgnored(path) &&
-    stage.ignoredIndex().has(path)
+    index().has(path)
   );
 }
 
@@ -139,10 +159,10 @@ async function newlyTracked(
  * Returns the stage's state with these paths opened. No original is stored of an ignored file, but
  * the real file is that original while its stamp is unchanged. Otherwise the path counts as new.
  */
-function open(stage: Stage, openings: readonly [string, Opening][]): StageState {
+function open(stage: Stage, index: LazyIndex, openings: readonly [string, Opening][]): StageState {
   const originals = openings.flatMap(([path]) => {
     if (stage.base.has(path)) return [];
-    const row = stage.ignoredIndex().get(path);
+    const row = index().get(path);
     const item = row && stage.real.item(path);
     return item && isUntouched(row, item, "realStamp") ? [{ path, item }] : [];
   });

@@ -118,7 +118,7 @@ class Walk {
 
   /** Checks every path of the base, and caches the stamps of those that are unchanged. */
   async visitBase(): Promise<void> {
-    const { runtime, isStaged } = this.#tree;
+    const { isStaged } = this.#tree;
     const side = isStaged ? "stageStamp" : "realStamp";
     using ahead = new Prescan(this.#tree, this.#base);
     let stamps: ArrayLike<number> | undefined;
@@ -135,7 +135,7 @@ class Walk {
       const cached = item instanceof StoredItem ? item[side] : UNKNOWN;
       if (!above && cached !== UNKNOWN && stamps?.[position - ahead.start] === cached) continue;
       try {
-        const stat = above ? undefined : runtime.lstat(this.#tree.full(path));
+        const stat = above ? undefined : this.#tree.stat(path);
         if (stat && stampOf(stat) === cached) continue;
         let isUnchanged = this.#compare(path, item, stat);
         if (stat?.type === "folder" && this.#closed.get(path) !== "gone") {
@@ -158,7 +158,7 @@ class Walk {
   /** Records a path that the base lacks. */
   visitNew(path: string): void {
     try {
-      const stat = this.#tree.runtime.lstat(this.#tree.full(path));
+      const stat = this.#tree.stat(path);
       if (!stat) return this.#skipIfBadName(path);
       const isFolder = stat.type === "folder";
       if (this.#skipIfExcluded(path, isFolder)) return;

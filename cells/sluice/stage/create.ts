@@ -1,12 +1,12 @@
 /** Creates a stage by copying the workspace. */
 import { makePrivateFolder } from "../../../core/files.ts";
-import type { Runtime } from "../../../core/runtime/mod.ts";
 import { listFirst } from "../../../core/text.ts";
 import { findOuter } from "../git/outer.ts";
 import { copyRepositories } from "../git/repositories.ts";
 import { traitsOf } from "../isolation/traits.ts";
 import { listReasons } from "../listing.ts";
-import type { IsolationName, Settings } from "../settings.ts";
+import type { Project } from "../project.ts";
+import type { IsolationName } from "../settings.ts";
 import type { VerbOptions } from "../verbs.ts";
 import { BaseFile } from "./base_file.ts";
 import { tiesBuild } from "./builds.ts";
@@ -21,12 +21,12 @@ import { TreeCopy } from "./tree_copy.ts";
 
 /** Copies the workspace into an empty folder, and stores the base. Returns warnings for the user. */
 export async function copyWorkspace(
-  runtime: Runtime,
+  project: Project,
   folder: string,
-  settings: Settings,
   isolation: IsolationName,
   options: VerbOptions,
 ): Promise<string[]> {
+  const { context: { runtime }, settings } = project;
   const { workspace, stage: name } = settings;
   const outer = findOuter(runtime, workspace);
   const record = { format: FORMAT, workspace, name, isolation, outer, repositories: [] };
@@ -45,7 +45,7 @@ export async function copyWorkspace(
   synced.catch(() => {});
 
   const git = await copyRepositories(stage, settings, found.repositories, room, options);
-  const ignored = await chooseIgnored(stage, found.ignored, git.room, rules);
+  const ignored = await chooseIgnored(stage, found.ignored, git.room, rules, project);
   await copy.add(ignored.items, "ignored");
   const nested = await copyRepositories(stage, settings, ignored.repositories, Infinity, options);
   copy.finish();

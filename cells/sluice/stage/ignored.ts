@@ -2,6 +2,8 @@
 import { createFile, removeTree, replaceWith } from "../../../core/files.ts";
 import { join } from "../../../core/std/path.ts";
 import { decode } from "../../../core/text.ts";
+import { traitsOf } from "../isolation/traits.ts";
+import type { Project } from "../project.ts";
 import { tiesBuild, touchSources } from "./builds.ts";
 import { type CaptureRules, type Findings, survey } from "./capture.ts";
 import { activeLogs } from "./database.ts";
@@ -32,19 +34,37 @@ const TIED_BUILD = {
   reason: "it is set up to build the real folder, so configure it again in the stage",
 } as const;
 
-/** Takes each ignored path whole or not at all: loose files first, then dependencies, then the rest. */
+/**
+ * Overlays the large ignored folders, where the isolation can. Of the others it takes each whole or
+ * not at all: loose files first, then dependencies, then the rest.
+ */
 export async function chooseIgnored(
   stage: Stage,
   roots: readonly DiskItem[],
   room: number,
   { excludes, signal }: CaptureRules,
+  project?: Pick<Project, "settings" | "sandbox">,
 ): Promise<IgnoredFiles> {
-  const chosen: IgnoredFiles = { roots: [], items: [], repositories: [], leftOut: [] };
+  if (project && traitsOf(stage.record.isolation).overlays && roots.length > 0) {
+    const { overlayLargeFolders } = await import("../overlaid/choose.ts");
+    const { settings, sandbox } = project;
+    const hasExcludes = settings.exclude.length > 0;
+    await overlayLargeFolders(stage, roots, {
+      state: sandbox,
+      room,
+      hasExcludes,
+      excludes,
+      signal,
+    });
+  }
+  const overlaid = new Set(stage.overlaid.all.map(({ path }) => path));
+  const chosen: IgnoredFiles = { roots: [...overlaid], items: [], repositories: [], leftOut: [] };
   const rank = ({ type, path, size }: DiskItem) => {
     if (type !== "folder" && size < 1024 * 1024) return 0;
     return DEPENDENCY_FOLDERS.includes(nameOf(path)) ? 1 : 2;
   };
   for (const { path } of roots.toSorted((a, b) => rank(a) - rank(b))) {
+    if (isUnder(overlaid, path)) continue;
     const found = await survey(stage.real, [path], { excludes, signal, maxBytes: room });
     if (found.isOverLimit || isTiedBuild(stage, path, found)) {
       chosen.leftOut.push({ path, ...found.isOverLimit ? NO_ROOM : TIED_BUILD });

@@ -23,6 +23,13 @@ export interface Repository {
   origins: string[];
 }
 
+/** A large ignored folder that commands see through an overlay, and that was not copied. */
+export interface OverlaidFolder {
+  path: string;
+  /** A real file that is older than this, in milliseconds, is the original of the staged one. */
+  since: number;
+}
+
 /** What is needed to run a command in a stage: `stage.json`. */
 export interface StageRecord {
   format: number;
@@ -31,6 +38,7 @@ export interface StageRecord {
   isolation: IsolationName;
   outer?: Outer;
   repositories: Repository[];
+  overlays?: OverlaidFolder[];
   /** The name of the folder in `tree/`, if the project's folder has been renamed since it was copied. */
   copiedAs?: string;
 }
@@ -49,6 +57,7 @@ const shape = v.object({
       origins: v.array(v.string()),
     }),
   ),
+  overlays: v.optional(v.array(v.object({ path: v.string(), since: v.number() }))),
   copiedAs: v.optional(v.string()),
 });
 

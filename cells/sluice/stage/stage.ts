@@ -2,6 +2,7 @@ import { replaceDurably } from "../../../core/files.ts";
 import type { Runtime } from "../../../core/runtime/mod.ts";
 import { join } from "../../../core/std/path.ts";
 import { decode } from "../../../core/text.ts";
+import { Overlaid } from "../overlaid/folders.ts";
 import { BaseFile } from "./base_file.ts";
 import { type Capture, capture, type CaptureRules } from "./capture.ts";
 import type { Coverage } from "./coverage.ts";
@@ -33,6 +34,7 @@ export class Stage implements Disposable {
   readonly record: StageRecord;
   readonly tree: Tree;
   readonly real: Tree;
+  readonly overlaid: Overlaid;
   #file: BaseFile;
   #ignored?: IgnoredIndex;
   #renewed = 0;
@@ -56,6 +58,7 @@ export class Stage implements Disposable {
     };
     this.tree = new Tree(runtime, root, { read, write });
     this.real = new Tree(runtime, workspace);
+    this.overlaid = new Overlaid(runtime, folder, record);
   }
 
   get base(): Snapshot {

@@ -20,6 +20,11 @@ const SMALL_BYTES = 256 * 1024;
 /** Larger files stay in memory too, up to this much for each tree. */
 const LARGE_FILES_BYTES = 32 * 1024 * 1024;
 
+/** Whether this is the device file with which an overlay marks a real path as removed. */
+export function isWhiteout(stat: Stat | undefined): boolean {
+  return stat?.type === "special" && stat.mode === 0;
+}
+
 /** The real folder or the staged tree, on disk. It is read without ever passing through a link. */
 export class Tree {
   readonly runtime: Runtime;
@@ -46,6 +51,18 @@ export class Tree {
 
   full(path: string): string {
     return path === "" ? this.root : `${this.root}/${path}`;
+  }
+
+  /** A plain `lstat`, but that a whiteout in the stage is nothing. */
+  stat(path: string): Stat | undefined {
+    const stat = this.runtime.lstat(this.full(path));
+    return this.isStaged && isWhiteout(stat) ? undefined : stat;
+  }
+
+  /** Makes room for a new item where the stage has removed an overlaid one. */
+  clearWhiteout(path: string): void {
+    const at = this.full(path);
+    if (this.isStaged && isWhiteout(this.runtime.lstat(at))) this.runtime.remove(at);
   }
 
   /** Returns the item that `lstat` has just found. */
@@ -97,7 +114,7 @@ export class Tree {
 
   /** The listing decides, because on a disk that ignores case `a.txt` would also find `A.txt`. */
   #lstat(path: string): Stat | undefined {
-    const stat = this.runtime.lstat(this.full(path));
+    const stat = this.stat(path);
     if (!stat || path === "") return stat;
     const [folder, name] = [parentOf(path), nameOf(path)];
     return this.#listings.get(folder)?.has(name) || this.#list(folder).has(name) ? stat : undefined;
