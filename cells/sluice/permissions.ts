@@ -19,7 +19,7 @@ export function permissions(
     run: [
       ...shell === undefined ? [] : [shell],
       // Git's bash is seldom on PATH.
-      ...windows ? [findShell(runtime), "taskkill"] : ["bash", "sh"],
+      ...windows ? [findShell(runtime), "taskkill", "tasklist"] : ["bash", "sh"],
       "git",
       ...sandboxed ? ["bwrap"] : [],
     ],

@@ -59,7 +59,15 @@ export function hasOpen(pid: number, name: string): boolean | undefined {
   return success ? false : undefined;
 }
 
+/** Git's bash has process ids of its own, so Windows is asked. Wine answers in UTF-16. */
+function isListed(pid: number): boolean {
+  const args = ["/fi", `PID eq ${pid}`, "/fo", "csv", "/nh"];
+  const { stdout } = new Deno.Command("tasklist", { args, stdin: "null" }).outputSync();
+  return decode(stdout).replaceAll("\0", "").includes(`","${pid}","`);
+}
+
 export function isRunning(pid: number, since: number): boolean {
+  if (Deno.build.os === "windows" && !isGranted("run")) return isListed(pid);
   if (!kill(pid, 0)) return false;
   const { success, text } = readProc(`cat /proc/uptime /proc/${pid}/stat`);
   return !success || showsRunning(text.slice(text.indexOf("\n") + 1), text, since);

@@ -76,10 +76,10 @@ async function discardStage(
   new ReviewMarks(store).clear(readerName(session));
 
   const replacesEarlier = restorable && earlier !== undefined;
-  if (replacesEarlier) store.destroy(earlier);
+  if (replacesEarlier) await store.destroy(earlier);
   if (restorable && (store.isOnFullDisk() || store.current() === stage.folder)) {
     restorable = false;
-    store.destroy(stage.folder);
+    await store.destroy(stage.folder);
     lines.push("The disk was full, so the stage is deleted for good.");
   }
   if (restorable) {
@@ -219,6 +219,6 @@ async function putAway({ store }: Project, stage: Stage, keep: boolean): Promise
   // A later restore must go back to the other stage, and not further into this one.
   Journal.erase(store.runtime, stage.droppedFolder);
   if (keep) await store.setAside(stage.folder);
-  const remains = keep ? undefined : store.destroy(stage.folder);
+  const remains = keep ? undefined : await store.destroy(stage.folder);
   return remains ? [`Some of its files could not be removed, and are in ${visible(remains)}`] : [];
 }

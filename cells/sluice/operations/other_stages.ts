@@ -174,7 +174,7 @@ async function pruneStore(store: StageStore): Promise<void> {
   const folder = store.current();
   if (folder) {
     if (await mustStay(store, folder)) return;
-    store.destroy(folder);
+    await store.destroy(folder);
   }
   Journal.erase(runtime, store.undoFolder);
 }

@@ -66,9 +66,12 @@ export class Pack implements Disposable {
   #offsets = new Map<number, number>();
   #cache = new Map<number, Uint8Array>();
   #cachedBytes = 0;
+  #isReadOnly: boolean;
 
-  constructor(runtime: Runtime, path: string) {
+  /** A read-only pack is open only during a read, so that its folder can be renamed or removed at any time. */
+  constructor(runtime: Runtime, path: string, { readOnly = false } = {}) {
     this.#runtime = runtime;
+    this.#isReadOnly = readOnly;
     this.path = path;
   }
 
@@ -153,9 +156,13 @@ export class Pack implements Disposable {
   }
 
   #bytes(offset: number, size: number): Uint8Array {
-    const file = this.#open();
-    if (offset + size > this.#written) this.#flush();
-    return file.read(offset, size);
+    const file = this.#isReadOnly ? this.#runtime.open(this.path, "read") : this.#open();
+    try {
+      if (offset + size > this.#written) this.#flush();
+      return file.read(offset, size);
+    } finally {
+      if (this.#isReadOnly) file.close();
+    }
   }
 
   #flush(): void {

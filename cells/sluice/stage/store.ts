@@ -1,5 +1,5 @@
 import { type Claim, claim, liveClaims, type LockOptions, withLock } from "../../../core/claims.ts";
-import { causeOf, isDiskFull, WeirError } from "../../../core/errors.ts";
+import { causeOf, errorCode, isDiskFull, WeirError } from "../../../core/errors.ts";
 import {
   createDurably,
   createFile,
@@ -7,7 +7,9 @@ import {
   namesIn,
   readText,
   removeTree,
+  retryWhileOpen,
 } from "../../../core/files.ts";
+import { renameMayClear } from "../../../core/platform.ts";
 import type { Runtime } from "../../../core/runtime/mod.ts";
 import { basename, dirname, join } from "../../../core/std/path.ts";
 import { encode, randomName, shorten, visible } from "../../../core/text.ts";
@@ -19,6 +21,14 @@ const DAY = 24 * 60 * 60 * 1000;
 const LOG_BYTES = 1024 * 1024;
 const PROBE_BYTES = 64 * 1024;
 const STAGE_ID = /^[0-9a-f]{6}$/;
+
+/**
+ * Returns the temporary folder of a stage whose commands see it at its real path. It lies near the top
+ * of Weir's home, because programs put sockets there, and a socket's path has only about 100 bytes.
+ */
+export function temporaryFolderOf(stage: string): string {
+  return join(stage, "../../../../temp", basename(stage));
+}
 
 /**
  * Everything that is kept for one workspace and stage name: the stage, the last discarded one, the
@@ -144,7 +154,7 @@ export class StageStore {
       await Promise.all([folder, this.folder].map((path) => this.runtime.syncFolder(path)));
       return result;
     } catch (error) {
-      this.destroy(folder);
+      await this.destroy(folder);
       throw error;
     }
   }
@@ -161,9 +171,23 @@ export class StageStore {
   }
 
   /** Removes a stage, and returns where any files had to stay. It is renamed first, so that it never looks damaged. */
-  destroy(folder: string): string | undefined {
-    this.runtime.rename(folder, `${folder}.gone`);
+  async destroy(folder: string): Promise<string | undefined> {
+    try {
+      await retryWhileOpen(this.runtime, () => this.runtime.rename(folder, `${folder}.gone`));
+    } catch (cause) {
+      if (!renameMayClear(this.runtime.os, errorCode(cause))) throw cause;
+      const advice = "Close it, or any terminal that is in there, and try again";
+      const message = `Cannot remove the stage: a program has something open in ${
+        visible(folder)
+      }.`;
+      throw new WeirError("refused", `${message} ${advice}.`, { cause });
+    }
+    return this.#clearRenamed(folder);
+  }
+
+  #clearRenamed(folder: string): string | undefined {
     this.onRemove?.(folder);
+    this.#clear(temporaryFolderOf(folder));
     return this.#clear(`${folder}.gone`);
   }
 
@@ -174,7 +198,14 @@ export class StageStore {
     }
     for (const folder of this.#stages()) {
       const hasExpired = (this.#discardedAt(folder) || Infinity) <= Date.now() - DAY;
-      if (hasExpired || this.#isUnfinished(folder)) this.destroy(folder);
+      if (!hasExpired && !this.#isUnfinished(folder)) continue;
+      try {
+        this.runtime.rename(folder, `${folder}.gone`);
+        this.#clearRenamed(folder);
+      } catch (error) {
+        // One that a program has open is left for a later sweep.
+        if (!renameMayClear(this.runtime.os, errorCode(error))) throw error;
+      }
     }
   }
 

@@ -3,7 +3,7 @@ import fs from "node:fs";
 import { isAbsolute, join } from "../../../core/std/path.ts";
 import { loadRuntime } from "../../../mod.ts";
 import { assertEquals } from "../../support/assert.js";
-import { assertIncludes } from "../../support/expect.js";
+import { assertIncludes, failure } from "../../support/expect.js";
 import { writeFiles } from "../../support/folder.js";
 import { project } from "../../support/project.js";
 import { test } from "../../support/testing.js";
@@ -80,4 +80,26 @@ test("a new name that Windows reserves is warned of on any system, and an old on
   const { changes } = (await p.ok("sluice_diff")).data;
   const warned = changes.filter(({ warning }) => warning?.includes("Windows"));
   assertEquals(warned.map(({ path }) => path), ["Con.txt", "d /x", "nul"]);
+});
+
+/** Refuses `method` for the paths that match, `refusals.left` times, as Windows does while they are open. */
+function refusing(method, pattern, refusals) {
+  const refuse = (path, ...rest) => {
+    if (pattern.test(path) && refusals.left-- > 0) {
+      throw Object.assign(new Error("in use"), { code: "EBUSY" });
+    }
+    return real[method](path, ...rest);
+  };
+  return { weir: { runtime: { ...real, os: "windows", [method]: refuse } } };
+}
+
+test("a discard waits for a program that has the stage open, and says so if that is too long", async () => {
+  const refusals = { left: Infinity };
+  await using p = await project({ a: "1\n" }, refusing("rename", /\/[0-9a-f]{6}$/, refusals));
+  await p.ok("sluice_read", { path: "a" });
+  const tree = await p.tree();
+  assertIncludes((await failure(() => p.cell.discard())).message, "a program has something open");
+  refusals.left = 2;
+  await p.cell.discard();
+  assertEquals([fs.existsSync(tree), refusals.left], [false, -1]);
 });
