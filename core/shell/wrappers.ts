@@ -292,9 +292,10 @@ export function shellInput(program: string, args: readonly string[]): ShellInput
 }
 
 /**
- * Whether `words` are like `sh -c LINE`. A wrapper that joins its words would lose the quotes
+ * Whether `words` contain `sh -c LINE`. A wrapper that joins its words would lose the quotes
  * around LINE, but the author means LINE to run, and with some options it does.
  */
-export function runsShellLine([program = "", ...args]: readonly string[]): boolean {
-  return shellInput(programName(program), args)?.from === "line";
+export function runsShellLine(words: readonly string[]): boolean {
+  const at = words.findIndex((word) => SHELLS.has(programName(word)));
+  return at >= 0 && shellInput(programName(words[at]), words.slice(at + 1))?.from === "line";
 }

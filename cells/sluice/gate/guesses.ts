@@ -5,7 +5,7 @@ import { hasUnknownRoot } from "./placeholders.ts";
 
 /** Options that name an output path in nearly every program that has them. */
 const OUTPUT_PATH =
-  /^--?(?!build-?file)(?:out(?:put)?|dest(?:ination)?|report|cache|build|save)[-_]?(?:dir(?:ectory)?|file|path|folder)$|^--(?:junit-?xml|basetemp)$/i;
+  /^--?(?!build-?file)(?:out(?:put)?|dest(?:ination)?|report|cache|build|save)[-_]?(?:dir(?:ectory)?|file|path|folder)$|^--(?:junit-?xml|basetemp|[a-z-]+_out)$/i;
 /** Options that name an output path in some programs, and a format such as `json` in others. */
 const OUTPUT_PATH_OR_FORMAT = /^--(?:out(?:put)?|dest(?:ination)?)$/i;
 const LOOKS_LIKE_PATH = /^(?:\w:)?[^=:{]*(?:[\\/]|\.\w+$)|^(?:dist|build|out|public)$/;
@@ -27,15 +27,15 @@ export function guessOutputs({ args, analysis }: Call, isKnownProgram: boolean):
 }
 
 const DELETES = "delete destroy purge revoke terminate wipe erase";
-/** These also delete, but many local tools use them as their first subcommand. */
-const REMOVES = "remove rm del drop";
+/** These also destroy something, but many local tools use them as their first subcommand. */
+const REMOVES = "remove rm del drop cancel deactivate unpublish undeploy";
 /** In the client of a service, these destroy or interrupt something too. */
-const DISRUPTS = "cleanup prune gc truncate flush clear reset forget expire cancel abort kill " +
-  "stop restart rollback restore disable deactivate suspend rotate archive unpublish undeploy " +
+const DISRUPTS = "cleanup prune gc truncate flush clear reset forget expire abort kill " +
+  "stop restart rollback restore disable suspend rotate archive " +
   "uninstall deregister unregister detach evict drain seal";
 /** After one of these, a subcommand only reads, or concerns the client itself. */
 const HARMLESS = "list ls get show describe view status info logs search find read help test " +
-  "docs doc explain completion init dev local emulators config cache plugin plugins telemetry";
+  "lint check fmt format fix run build grep docs doc explain completion init dev local emulators config cache plugin plugins telemetry";
 /** Programs that run a tool of the project, and not a client that is installed on the machine. */
 const PROJECT_RUNNERS = "npx bunx npm pnpm yarn bun deno uv poetry pipenv pdm hatch bundle python";
 const MAX_SUBCOMMANDS = 4;
@@ -67,6 +67,8 @@ export function guessUnknownClient(call: Call): void {
   if (!subcommands || nameSet(REMOVES).has(subcommands[0])) return;
   // A lone word such as `delete` is as likely to be a search term or the name of a task.
   if (operands.length === 1 && !operands[0].includes(":")) return;
+  // After an option such as `-q`, the word may be that option's value.
+  if (/^-\w$/.test(call.args[call.args.indexOf(subcommands.at(-1)!) - 1])) return;
   const isProjectTool = /^(?!\/(?:usr|opt|snap)\/).*[\\/]/.test(call.path) ||
     analysis.commands.some(([path]) =>
       nameSet(PROJECT_RUNNERS).has(programName(path).replace(/[\d.]{1,8}$/, ""))

@@ -218,7 +218,7 @@ const forwards = (program: Program, call: Call) =>
 function isDryRun(program: Program, call: Call): boolean {
   const { args } = call;
   // Among other arguments, `--version` usually picks a version, and `-v` means verbose.
-  if (args.length === 1 && nameSet(`--version -V ${program.version ?? ""}`).has(args[0])) {
+  if (args.length === 1 && nameSet(`--version -V /? ${program.version ?? ""}`).has(args[0])) {
     return true;
   }
   const isDryRunOption = ({ name, value }: Option) => {

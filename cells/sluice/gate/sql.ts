@@ -20,16 +20,16 @@ export function sqlChanges(sql: string): boolean {
 
 /** Statements that drop or empty a database or a table. The last is for Cypher. */
 const DESTROYING = [
-  /\bdrop\s+(?:database|schema|keyspace|table|owned|all\s+objects)\b/i,
-  /\btruncate\s+(?!on\b|or\b|from\b|to\b)["`[\w]/i,
+  /(?:^|\bbegin|\bthen|\bloop)[ \t]{0,80}drop\s+(?:database|schema|keyspace|table|owned|all\s+objects)\b/im,
+  /(?:^|\bbegin|\bthen|\bloop)[ \t]{0,80}truncate\s+["`[\w]/im,
   /^\s*delete\s+from\s+\S+\s*$/i,
   /^\s*match\s*\(\w+\)\s*(?:detach\s+)?delete\b/i,
 ];
+/** The same in a statement that a procedure builds from a string. */
+const DESTROYING_STRING = /\bexecute\s+(?:format\()?'(?:drop\s+(?:table|schema)|truncate)\b/i;
 
 /** Whether `sql` visibly drops or empties a database or a table. */
 export function sqlDestroys(sql: string): boolean {
-  return withoutText(sql).split(/;|^go$/im).some((statement) =>
-    !/^\s*explain\b(?![^]{0,20}analyze)/i.test(statement) &&
-    DESTROYING.some((pattern) => pattern.test(statement))
-  );
+  return DESTROYING_STRING.test(sql) || withoutText(sql).split(/;|^go$/im)
+    .some((statement) => DESTROYING.some((pattern) => pattern.test(statement)));
 }

@@ -76,9 +76,14 @@ const redis: Judge = (call) => {
   const writing = (command: string) =>
     command.trim() && (!REDIS_READS.test(command) || /^get(?:del|set|ex)\b/i.test(command));
   const server = call.value("-h -u") ?? "";
-  const flushes = /^\s*flush(?:all|db)\b|\.p?call\(\s*["']flush(?:all|db)/i;
+  const flushes = /^\s*flush(?:all|db)\b|^(?:del|unlink) \*$|\.p?call\(\s*["']flush(?:all|db)/i;
   if (commands.some((command) => flushes.test(command))) destroysDatabase(call, server);
   else if (call.has("--eval") || commands.some(writing)) changesDatabase(call, server);
+  // Stand for every key with `*`, so that passing them all to `DEL` counts as a flush.
+  const pattern = call.has("--scan")
+    ? call.value("--pattern") ?? "*"
+    : /^keys (.*)/i.exec(commands[0])?.[1];
+  if (pattern === "*") return "*\n";
 };
 
 /** A call in MongoDB's shell that drops or empties a database or a collection. */
@@ -122,7 +127,10 @@ export const DATABASES: Family = {
     takesValue: POSTGRES,
     rules: [["", changes("PGHOST"), "createdb -h db.example.org shop"]],
   },
-  "dropdb pg_dropcluster pg_resetwal": {
+  "pg_dropcluster pg_resetwal": {
+    rules: [["", (call) => destroysDatabase(call, ""), "pg_dropcluster 16 main"]],
+  },
+  dropdb: {
     takesValue: POSTGRES,
     rules: [["", destroys("PGHOST"), "dropdb shop"]],
   },

@@ -40,7 +40,15 @@ const RESET_TASKS = "reset|drop|drop-all|dropAll|flush|clean|fresh|reset_db|rese
 export const resetRule = (pattern: string, example: string): Rule => [pattern, resets, example];
 
 export const MIGRATIONS: Family = {
-  "prisma drizzle-kit knex sequelize sequelize-cli typeorm typeorm-ts-node-commonjs typeorm-ts-node-esm mikro-orm alembic rails manage.py django-admin artisan ace console flyway liquibase dbmate migrate goose diesel sqlx sea-orm-cli dotnet-ef":
+  flask: { rules: [resetRule("db downgrade base", "flask db downgrade base")] },
+  wp: { rules: [resetRule("db reset|drop|clean", "wp db reset --yes")] },
+  drush: { rules: [resetRule("sql-drop|sql:drop", "drush sql:drop -y")] },
+  // Its `drop` only removes a migration's file.
+  "drizzle-kit": {
+    takesValue: URL_OPTIONS,
+    rules: [["push*|migrate", migrates, "drizzle-kit push --url postgres://db.example.org/a"]],
+  },
+  "prisma knex sequelize sequelize-cli typeorm typeorm-ts-node-commonjs typeorm-ts-node-esm mikro-orm alembic rails manage.py django-admin artisan ace console flyway liquibase dbmate migrate goose diesel sqlx sea-orm-cli dotnet-ef":
     {
       singleDash: true,
       takesValue: `${URL_OPTIONS} --name -m --message`,
@@ -57,6 +65,7 @@ export const MIGRATIONS: Family = {
         resetRule("migrate:rollback --all|-all", "knex migrate:rollback --all"),
         resetRule("... down -all", "migrate -path db down -all"),
         resetRule("downgrade base", "alembic downgrade base"),
+        resetRule("migrate * zero", "django-admin migrate shop zero"),
         [
           "... migrate*|migration*|db:*|push|seed*|upgrade|downgrade|up|down|update|loaddata|drop*|repair|rollback*",
           migrates,

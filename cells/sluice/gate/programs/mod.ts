@@ -4,6 +4,7 @@ import { ARCHIVES } from "./archives.ts";
 import { CLOUD } from "./cloud.ts";
 import { CONTAINERS } from "./containers.ts";
 import { DATABASES } from "./databases.ts";
+import { DEPLOY } from "./deploy.ts";
 import { EDITORS } from "./editors.ts";
 import { FILES } from "./files.ts";
 import { INTERPRETERS } from "./interpreters.ts";
@@ -24,6 +25,7 @@ export const FAMILIES: readonly Family[] = [
   CLOUD,
   CONTAINERS,
   DATABASES,
+  DEPLOY,
   EDITORS,
   FILES,
   INTERPRETERS,

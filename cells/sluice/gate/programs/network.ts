@@ -246,6 +246,7 @@ export const NETWORK: Family = {
     rules: [["", "network-write", "mail -s Done ops@example.org"]],
   },
   "ngrok cloudflared lt localtunnel": {
+    client: true,
     rules: [["http|tcp|tunnel|start", "network-write", "ngrok http 3000"]],
   },
   "nats rabbitmqadmin": {

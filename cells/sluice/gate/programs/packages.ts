@@ -118,6 +118,7 @@ export const PACKAGES: Family = {
       ["workspaces foreach ... publish", "publish", "yarn workspaces foreach -A npm publish"],
       ["workspaces foreach install|add|remove|up", "install", "yarn workspaces foreach -A add zod"],
       ["set|plugin version|import", "install", "yarn set version stable"],
+      ["npm tag add|remove", "publish", "yarn npm tag add lib@2.0.0 latest"],
       ["npm publish", "publish", "yarn npm publish"],
       ...nodeRules("yarn"),
       ...shorthand("yarn"),
@@ -132,6 +133,7 @@ export const PACKAGES: Family = {
   "bower jspm jsr expo ng": {
     rules: [
       ["install|add|update|uninstall|remove !--check", "install", "expo install expo-camera"],
+      ["build !--output-path", "here", "cd ../site && ng build"],
       ["publish|deploy", "publish", "jsr publish"],
     ],
   },

@@ -100,6 +100,6 @@ export const RUNNERS: Family = {
     rules: [["", runsLinesOf("-c --command"), "chokidar src -c 'git push'"]],
   },
   // Their operands are task names, test names or plain text, in which `delete` is only a word.
-  "just task mage invoke inv nox tox turbo moon earthly pytest jest vitest mocha ava rspec phpunit ctest behave help tldr apropos say figlet logger notify-send":
+  "just task mage invoke inv nox tox turbo moon earthly pytest jest vitest mocha ava rspec phpunit ctest behave help tldr apropos say yes fzf figlet logger notify-send":
     {},
 };

@@ -1,5 +1,6 @@
 /** The clients of hosted services, secret stores and backup stores, which are judged by their verbs. */
 import type { Family, Rule } from "../rule.ts";
+import { destroysDatabase } from "./databases.ts";
 
 const READ_VERBS =
   "list*|ls|describe*|show*|get*|view|read|status|info|logs|tail|cat|print-*|search*|" +
@@ -9,7 +10,8 @@ export const WRITE_VERBS =
   "create*|delete*|destroy*|remove*|rm|update*|set*|unset|add*|put*|patch|start|stop|" +
   "restart|reset*|resize|reboot|scale|enable|disable|import|upload*|attach*|detach*|assign*|apply|" +
   "ssh|scp|submit|publish|execute|invoke*|call|cancel|rollback|restore|promote|swap|purge|deallocate|" +
-  "upgrade|rotate*|revoke|grant|move|copy|sync|rename|suspend|resume|run|mk|load|insert|power*|launch|terminate|new|finalize|trigger";
+  "upgrade|rotate*|revoke|grant|move|copy|sync|rename|suspend|resume|run|mk|load|insert|power*|launch|terminate|new|finalize|trigger|" +
+  "capture|confirm|send";
 
 /** Rules for a client whose subcommands end in a verb: `gcloud compute instances delete`. */
 export const verbLastRules = (group: string, changes = `* ... ${WRITE_VERBS}`): Rule[] => [
@@ -21,7 +23,20 @@ export const verbLastRules = (group: string, changes = `* ... ${WRITE_VERBS}`): 
 
 export const SERVICES: Family = {
   "doctl hcloud linode-cli scw oci ibmcloud vultr-cli openstack civo aliyun databricks stripe twilio neonctl neon pscale turso atlas jira sentry-cli doppler":
-    { client: true, rules: verbLastRules("hcloud server") },
+    {
+      client: true,
+      takesValue: "-u --url",
+      rules: [
+        [
+          "schema clean",
+          (call) => destroysDatabase(call, call.value("-u --url") ?? ""),
+          "atlas schema clean",
+        ],
+        ["post|*:create|*:update", "network-write", "stripe post /v1/customers"],
+        ...verbLastRules("hcloud server"),
+      ],
+    },
+  "dbxcli gdrive algolia": { client: true },
   "auth0 okta confluent upstash fastly akamai flarectl cli53 exo upctl yc rosa ccloud avn astra snow linear acli circleci bk infisical tsh tctl boundary":
     {
       client: true,

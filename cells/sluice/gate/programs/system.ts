@@ -228,7 +228,7 @@ export const SYSTEM: Family = {
   ),
   pfctl: when("-e|-d|-f|-F", "pfctl -e"),
   "ip route tc nmcli ifconfig wg-quick tailscale": when(
-    "... add|del|delete|set|flush|change|replace|up|down|modify|on|off|connect|disconnect",
+    "... add|del|delete|set|flush|change|replace|up|down|modify|on|off|connect|disconnect|logout",
     "ip link set eth0 down",
   ),
   "hostnamectl timedatectl localectl loginctl": when(

@@ -260,12 +260,12 @@ export const TOOLCHAINS: Family = {
     singleDash: true,
     outputs: "-o --out-dir -MF",
     rules: [[
-      "... *.c|*.cc|*.cpp|*.rs !-o|--out-dir|-E|-M|-MM|-fsyntax-only",
+      "... *.c|*.cc|*.cpp|*.rs|*.swift !-o|--out-dir|-E|-M|-MM|-fsyntax-only",
       "here",
       "cd ../lib && gcc -c a.c",
     ]],
   },
-  "vite next nuxt nuxi astro gatsby parcel rspack rsbuild remix react-scripts jekyll mdbook zig wasm-pack":
+  "vite next nuxt nuxi gatsby parcel rspack rsbuild remix react-scripts jekyll mdbook zig wasm-pack":
     {
       rules: [[
         "build|generate !--outDir|--out-dir|--dist-dir|-d|--destination",
@@ -279,7 +279,15 @@ export const TOOLCHAINS: Family = {
     rules: [["!-o|-d|--output-path|--out-dir|--distpath", "here", "cd ../site && webpack"]],
   },
   "rollup swc babel ncc": { outputs: "-o -d --file --dir" },
-  javac: { singleDash: true, outputs: "-d" },
+  javac: {
+    singleDash: true,
+    outputs: "-d",
+    rules: [["* !-d", "here", "cd ../lib && javac A.java"]],
+  },
+  "sass lessc": {
+    takesValue: "-I --load-path -s --style",
+    rules: [["* *", writes(1, 2, { ifKnown: true }), "sass a.scss ../site/a.css"]],
+  },
   tsc: {
     outputs: "--outDir --outFile --declarationDir",
     rules: [["!--noEmit|--outDir|--showConfig|-v|--version", "here", "cd ../lib && tsc"]],

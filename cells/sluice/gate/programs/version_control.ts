@@ -194,8 +194,8 @@ export const VERSION_CONTROL: Family = {
         "git -C ../lib branch -a",
       ],
       [
-        "stash|remote|submodule|worktree|notes|lfs|bundle|bisect|rerere|sparse-checkout|refs|commit-graph|multi-pack-index|svn " +
-        "list*|show|status|summary|get-url|get-ref|ls-files|verify|log|view|visualize|terms|diff|remaining|check-rules|env|locks|version|info|exists",
+        "stash|remote|submodule|worktree|notes|lfs|bundle|bisect|rerere|sparse-checkout|refs|commit-graph|multi-pack-index|svn|hook|credential " +
+        "list*|show|status|summary|get-url|get-ref|ls-files|verify|log|view|visualize|terms|diff|remaining|check-rules|env|locks|version|info|exists|fill",
         "pass",
         "git -C ../lib stash list",
       ],

@@ -20,6 +20,9 @@ export interface Cmdlet extends Parameters {
   readonly fullyKnown?: boolean;
 }
 
+/** Stands for a service in a pipeline or a variable. */
+export const SERVICE = `service ${NAME}`;
+
 const SETTINGS_DRIVE = /^(?:hk(?:lm|cu|cr|u)|cert|wsman|iis|(?:[\w.]+\\)?registry):/i;
 const SESSION_DRIVE = /^(?:env|variable|function|alias):/i;
 
@@ -236,7 +239,22 @@ const CMDLETS: Readonly<Record<string, Omit<Cmdlet, "name">>> = {
   "get-date get-random new-guid": known("", () => lines([NAME])),
   "new-temporaryfile": known("", () => lines([`/tmp/${TEMP}`])),
   "out-null out-host write-host": known("", () => ""),
-  "sls gps ps gsv gcm gm ft fl fw measure group compare diff sleep cls clear": { fullyKnown: true },
+  "select-string sls": known("pattern path", (call) => lines(pipedPaths(call))),
+  "get-service gsv": known("", () => lines([SERVICE])),
+  "new-object": known("typename argumentlist", (call) => {
+    for (const arg of call.args) call.analysis.checkArgument(arg);
+    if (/streamwriter$/i.test(call.value("-typename") ?? "")) {
+      call.analysis.write(call.values("-argumentlist")[0] ?? "", { ifKnown: true });
+    }
+    return call.unknownOutput;
+  }),
+  "set-executionpolicy": known("executionpolicy scope", (call) => {
+    if (call.value("-scope")?.toLowerCase() !== "process") call.analysis.hold("system");
+  }),
+  "invoke-cimmethod invoke-wmimethod": known("", (call) => {
+    if (!/^get/i.test(call.value("-methodname -name") ?? "")) call.analysis.hold("system");
+  }, "methodname name"),
+  "gps ps gcm gm ft fl fw measure group compare diff sleep cls clear": { fullyKnown: true },
   "stop-service spsv start-service sasv": { judge: ({ analysis }) => analysis.hold("system") },
 };
 
@@ -260,7 +278,7 @@ const BY_NAME: readonly (readonly [RegExp, Category])[] = [
     "network-write",
   ],
   [
-    /-(?:service|computer|executionpolicy|timezone|date|recyclebin|eventlog|psrepository|psremoting|mppreference|volume|disk|partition|diskimage|ciminstance|wmiobject|printer|selfsignedcertificate)$/,
+    /-(?:service|computer|timezone|date|recyclebin|eventlog|psrepository|psremoting|mppreference|volume|disk|partition|diskimage|ciminstance|wmiobject|printer|selfsignedcertificate)$/,
     "system",
   ],
   [

@@ -3,7 +3,7 @@ import type { Call } from "../call.ts";
 import { baseName, parentOf } from "../paths.ts";
 import { ANY, DOWNLOADED, NAME, OWN_PID, startsUnknown, SUBPATH, TEMP } from "../placeholders.ts";
 import { receive, send } from "../programs/network.ts";
-import { stopsProcesses } from "./cmdlets.ts";
+import { SERVICE, stopsProcesses } from "./cmdlets.ts";
 import { environmentValue, setEnvironmentValue, splitArguments } from "./shell.ts";
 
 /** Judges `[type]::name(args)`, and returns its value. */
@@ -27,7 +27,8 @@ export function judgeStaticMember(call: Call, member: string, args: readonly str
     return OWN_PID;
   } else if (is(/^io\.path::(?:combine|join|getfullpath)$|^scriptblock::create$/)) {
     return args.join("/");
-  } else if (is(/^io\.path::gettempfilename$/)) return `/tmp/${TEMP}`;
+  } else if (is(/^io\.path::changeextension$/)) return first;
+  else if (is(/^io\.path::gettempfilename$/)) return `/tmp/${TEMP}`;
   else if (is(/^io\.path::gettemppath$/)) return `${environmentValue(analysis, "TEMP")}/`;
   else if (is(/^io\.path::get(?:random)?filename|^(?:guid|datetime|math)::/)) return NAME;
   else if (is(/^environment::getfolderpath$/)) return analysis.expandHome(`~/${SUBPATH}`);
@@ -66,6 +67,7 @@ export function judgeMember(
     if (/^upload(?:string|file|data|values)|^(?:post|put|patch|delete)async$/.test(name)) {
       send(call, [first]);
     } else if (name === "kill" || name === "terminate") stopsProcesses(call, [target]);
+    else if (target === SERVICE && /^(?:start|stop|pause)$/.test(name)) analysis.hold("system");
     else if (name === "invoke" && target.startsWith(DOWNLOADED)) analysis.hold("remote-code");
     if (/^(?:delete|moveto)$/.test(name) && !startsUnknown(target)) {
       analysis.write(target, { entry: true, tree: true });

@@ -10,17 +10,8 @@ import {
 } from "../../../../core/shell/mod.ts";
 import type { Analysis } from "../analysis.ts";
 import { Call } from "../call.ts";
-import {
-  ANY,
-  BOUNDARY,
-  DOWNLOADED,
-  linesOf,
-  NAME,
-  OWN_PID,
-  staysBelow,
-  SUBPATH,
-} from "../placeholders.ts";
-import { lines } from "../programs/readers.ts";
+import { ANY, BOUNDARY, DOWNLOADED, linesOf, NAME, OWN_PID } from "../placeholders.ts";
+import { editedOutput, lines } from "../programs/readers.ts";
 import { type Cmdlet, findCmdlet } from "./cmdlets.ts";
 import { judgeMember, judgeStaticMember } from "./dotnet.ts";
 import { type Argument, bindParameters } from "./parameters.ts";
@@ -165,8 +156,7 @@ class PowerShellWalker {
     if (operator === "-f") {
       return left.map((text) => text.replace(/\{(\d+)[^{}]{0,40}\}/g, (_, at) => right[at] ?? ANY));
     }
-    if (left.some((text) => text.includes(DOWNLOADED))) return [DOWNLOADED];
-    return [[...left, ...right.slice(1)].every(staysBelow) ? SUBPATH : ANY];
+    return linesOf(editedOutput(lines(left), right.slice(1)));
   }
 
   #assign({ target, operator, value }: Of<"Assignment">): void {
