@@ -11,10 +11,12 @@ import type { StageUser } from "../data.ts";
 import { chooseIsolation } from "../isolation/choose.ts";
 import type { Site } from "../isolation/isolation.ts";
 import { Overlaid } from "../overlaid/folders.ts";
+import { traitsOf } from "../isolation/traits.ts";
 import type { Project } from "../project.ts";
 import type { IsolationName } from "../settings.ts";
 import { readRecord, type StageRecord, treeOf } from "../stage/record.ts";
 import { copyWorkspace } from "../stage/create.ts";
+import { temporaryFolderOf } from "../stage/store.ts";
 import type { VerbOptions } from "../verbs.ts";
 import { orphanNotes, prune } from "./other_stages.ts";
 import { syncIfClean } from "./sync.ts";
@@ -105,7 +107,7 @@ export function siteOf(project: Project, folder: string, record: StageRecord): S
     workspace,
     aliases,
     tree: treeOf(folder, record),
-    tmp: join(folder, "tmp"),
+    tmp: traitsOf(record.isolation).rewritesPaths ? temporaryFolderOf(folder) : join(folder, "tmp"),
     cache: join(folder, "cache"),
     scratch: join(folder, "output"),
     repositories: [...origins].filter((path) => isOutside(path) && runtime.lstat(path)),

@@ -6,8 +6,8 @@ import { absolute, createFile, replaceWith } from "../../../core/files.ts";
 import { followLinks } from "../../../core/links.ts";
 import { below } from "../../../core/platform.ts";
 import type { Answer } from "../../../core/result.ts";
-import type { Stat } from "../../../core/runtime/mod.ts";
-import { dirname, isAbsolute, join, relative } from "../../../core/std/path.ts";
+import type { Runtime, Stat } from "../../../core/runtime/mod.ts";
+import { basename, dirname, isAbsolute, join, relative } from "../../../core/std/path.ts";
 import {
   count,
   decode,
@@ -22,7 +22,7 @@ import type { FileRead, FileWritten } from "../data.ts";
 import type { Site } from "../isolation/isolation.ts";
 import type { View } from "../overlaid/view.ts";
 import type { Project } from "../project.ts";
-import { childOf } from "../stage/paths.ts";
+import { childOf, fold } from "../stage/paths.ts";
 import type { VerbOptions } from "../verbs.ts";
 import { acquireStage } from "./acquire.ts";
 
@@ -187,9 +187,20 @@ async function put(
   if (view) await view.write(path, bytes, mode);
   else {
     runtime.makeFolder(dirname(full), { recursive: true });
-    await replaceWith(runtime, full, (draft) => createFile(runtime, draft, bytes, mode));
+    await replaceWith(
+      runtime,
+      stat ? asListed(runtime, full) : full,
+      (draft) => createFile(runtime, draft, bytes, mode),
+    );
   }
   return { path, bytes: bytes.length };
+}
+
+/** Where the disk ignores case, replacing `readme` under the name `README` would also rename it. */
+function asListed(runtime: Runtime, full: string): string {
+  const [names, name] = [runtime.list(dirname(full)), basename(full)];
+  if (names.includes(name)) return full;
+  return join(dirname(full), names.find((other) => fold(other) === fold(name)) ?? name);
 }
 
 function caveat({ path }: FileWritten): string {

@@ -58,6 +58,14 @@ test("each stage has a temporary folder of its own, which may be written and is 
   assertIncludes(above.text, "NOT CONTAINED");
 });
 
+test("the temporary folder's path leaves room for a socket's, and it goes with its stage", async () => {
+  await using p = await project();
+  const tmp = await p.sh('printf %s "$TMPDIR" | tee "$TMPDIR/x"');
+  assert(tmp.startsWith(p.home) && tmp.length <= p.home.length + 12, tmp);
+  await p.cell.discard();
+  assertEquals(fs.existsSync(tmp), false);
+});
+
 test('git in a copy has the settings that includeIf "gitdir:" gives the project', async () => {
   await using p = cliProject({ a: "1\n" });
   git(p.workspace, "init", "-q");
