@@ -3,6 +3,19 @@ export function sleep(ms: number): Promise<void> {
   return new Promise((resolve) => setTimeout(resolve, ms));
 }
 
+/** `map`, which every few milliseconds lets timers and input run. */
+export async function mapWithPauses<T, U>(items: readonly T[], work: (item: T) => U): Promise<U[]> {
+  const results: U[] = [];
+  let pausedAt = performance.now();
+  for (const item of items) {
+    results.push(work(item));
+    if (performance.now() - pausedAt < 10) continue;
+    await sleep(0);
+    pausedAt = performance.now();
+  }
+  return results;
+}
+
 /** The longest delay that a timer takes. A longer one would fire at once. */
 const LONGEST_MS = 2 ** 31 - 1;
 

@@ -57,6 +57,8 @@ export interface Review {
   changes: ShownChange[];
   /** Sentences on what the review leaves out, and on git work in the stage. Safe to print. */
   notes: string[];
+  /** Set when `since` was given. Pass it as `since` the next time. */
+  version?: string;
 }
 
 /** A path that was left alone. */

@@ -50,6 +50,11 @@ export interface DiffOptions extends VerbOptions {
   context?: number;
   /** Does not count as a review: it changes nothing about what the reader may select. */
   peek?: boolean;
+  /**
+   * For a reader who keeps looking: the `version` of their last review, or "" the first time. If
+   * the stage is still the same, the answer has that version and nothing else, and comes quickly.
+   */
+  since?: string;
   /** Which page of the text, from 1. Without it the text is whole. */
   page?: number;
 }

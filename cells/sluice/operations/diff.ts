@@ -2,15 +2,18 @@
 import { WeirError } from "../../../core/errors.ts";
 import type { Answer } from "../../../core/result.ts";
 import { count, listFirst, quoted } from "../../../core/text.ts";
+import { mapWithPauses } from "../../../core/wait.ts";
 import type { Review } from "../data.ts";
 import { gitWork } from "../git/work.ts";
 import { listReasons } from "../listing.ts";
 import type { Project } from "../project.ts";
 import { type FileChange, numbersOf, pathsOf } from "../review/file_change.ts";
 import { readerName, ReviewMarks } from "../review/marks.ts";
+import { captureStage } from "../review/opening.ts";
 import { findPending, type Pending, savePending } from "../review/pending.ts";
 import { NOTHING_PENDING, reviewText } from "../review/review_text.ts";
 import { type Extent, IN_FULL, NO_LINES, showFile } from "../review/show.ts";
+import { versionOf } from "../review/version.ts";
 import { assess } from "../review/warnings.ts";
 import { ancestorsOf, isWithin } from "../stage/paths.ts";
 import type { Stage } from "../stage/stage.ts";
@@ -38,9 +41,8 @@ function review<T extends { numbers: number[] }>(
   options: DiffOptions,
   present: (subject: Subject) => Promise<T>,
 ): Promise<T | undefined> {
-  const { ignored, session, signal, cwd } = options;
-  const given = [...options.path ? [options.path] : [], ...options.paths ?? []];
-  const named = given.map((path) => project.inside("review", path, cwd));
+  const { ignored, session, signal } = options;
+  const named = namedPaths(project, options);
   const paths = named.includes("") ? [] : named;
   return project.withStage(options, async (stage) => {
     if (!stage) return undefined;
@@ -66,6 +68,10 @@ function review<T extends { numbers: number[] }>(
   });
 }
 
+function namedPaths(project: Project, { path, paths = [], cwd }: DiffOptions): string[] {
+  return [...path ? [path] : [], ...paths].map((given) => project.inside("review", given, cwd));
+}
+
 function requireExisting({ base, tree, coverage }: Stage, path: string): void {
   if (base.has(path) || tree.item(path)) return;
   const reason = coverage.whyLeftOut(path)?.reason;
@@ -82,12 +88,18 @@ function extentOf({ stat, page, full, context }: DiffOptions, paths: readonly st
 }
 
 export async function diff(project: Project, options: DiffOptions): Promise<Answer<Review>> {
-  const { stat, page } = options;
+  const { stat, page, since } = options;
+  if (since && since === await currentVersion(project, options)) {
+    return { text: "Nothing has changed.", data: { changes: [], notes: [], version: since } };
+  }
   const shown = await review(project, options, async (subject) => {
     const { stage, pending, paths } = subject;
+    const version = since === undefined
+      ? undefined
+      : await versionOf(project.store, stage, pending);
     const all = numbersOf(subject.files);
     const { files, notes: conflictNotes } = assess(stage, pending, new Set(all));
-    const changes = files.map((file) => showFile(file, extentOf(options, paths)));
+    const changes = await mapWithPauses(files, (file) => showFile(file, extentOf(options, paths)));
     const none = paths.length > 0
       ? `No changes are pending in ${paths.map(quoted).join(", ")}.`
       : NOTHING_PENDING;
@@ -106,6 +118,7 @@ export async function diff(project: Project, options: DiffOptions): Promise<Answ
       numbers,
       changes: changes.flat(),
       notes,
+      version,
       isEmpty: pending.files.length === 0,
     };
   });
@@ -118,8 +131,22 @@ export async function diff(project: Project, options: DiffOptions): Promise<Answ
   const notices = options.peek ? [] : project.takeNotices();
   return {
     text: [...notices, text, ...notes.length > 0 ? ["", ...notes] : []].join("\n"),
-    data: { changes, notes: [...notices, ...notes] },
+    data: {
+      changes,
+      notes: [...notices, ...notes],
+      ...since !== undefined && { version: shown?.version ?? "" },
+    },
   };
+}
+
+function currentVersion(project: Project, options: DiffOptions): Promise<string | undefined> {
+  const { ignored, signal } = options;
+  const named = namedPaths(project, options);
+  return project.withStage(options, async (stage) => {
+    if (!stage) return undefined;
+    const captured = await captureStage(stage, project.settings, { named, ignored, signal });
+    return await versionOf(project.store, stage, captured);
+  });
 }
 
 export async function patch(project: Project, options: DiffOptions): Promise<Uint8Array> {

@@ -35,7 +35,9 @@ export function wordingOf(state: State, question: Question): string {
     const paths = [...new Set(unmerged(state).map(({ path }) => path))];
     return `Merge with your own edits to ${listFirst(paths, 1)}?`;
   }
+  const warnings = state.commits.flatMap((commit) => commit.warnings);
+  const warning = warnings.length > 0 ? `Warning: ${listFirst(warnings, 2)} ` : "";
   const commits = count(state.commits.length, "commit");
-  if (isAllAccepted(state)) return `Land ${commits} on your branch, and then the rest?`;
-  return `Land ${commits} whole, even what you have not accepted?`;
+  if (isAllAccepted(state)) return `${warning}Land ${commits} on your branch, and then the rest?`;
+  return `${warning}Land ${commits} whole, even what you have not accepted?`;
 }

@@ -138,7 +138,10 @@ function introOf(state: State, index: number): [TextRole, string][] {
         `The stage has ${count(commits.length, "commit")}. L lands them as commits:`,
       ]);
     }
-    for (const commit of commits) intro.push(["remark", commit]);
+    for (const { id, subject, warnings } of commits) {
+      intro.push(["remark", `  ${id.slice(0, 7)} ${subject}`]);
+      for (const warning of warnings) intro.push(["warning", `  Warning: ${warning}`]);
+    }
   }
   if (index > 0 || intro.length > 0) intro.push(["remark", ""]);
   if (section.step && section.step !== state.blocks[index - 1]?.section.step) {

@@ -17,8 +17,9 @@ export async function reviewRequest(
   peer: Peer,
 ): Promise<string> {
   const changes = parts as readonly ShownChange[];
+  const contents = { changes, notes: [title, ...notes], steps: new Map(), commits: [] };
   const { state, consent } = await showReview(invocation, {
-    contents: { changes, notes: [title, ...notes], steps: new Map(), commits: [] },
+    contents,
     request: { expiresAt },
     async refresh() {
       // A process that is too busy to reply may still be waiting.
@@ -26,7 +27,7 @@ export async function reviewRequest(
         | { requests?: ApprovalRequest[] }
         | undefined;
       const isWithdrawn = listed?.requests?.every((request) => request.id !== id);
-      return isWithdrawn || Date.now() > expiresAt ? "gone" : undefined;
+      return isWithdrawn || Date.now() > expiresAt ? "gone" : contents;
     },
   });
   if (invocation.signal.aborted) throw new WeirError("cancelled", "The request is still waiting.");

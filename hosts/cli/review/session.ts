@@ -17,8 +17,8 @@ export interface Source {
   contents: Contents;
   request?: State["request"];
   kept?: Progress;
-  /** Returns the contents if they have changed, or `gone` when there is nothing left to answer. */
-  refresh(): Promise<Contents | "gone" | undefined>;
+  /** Returns the contents, as the same object while they are the same. `gone` ends the review. */
+  refresh(): Promise<Contents | "gone">;
   /** Makes the next refresh give all the context of a file. */
   widen?(path: string): void;
   /** Runs the person's editor. */
@@ -52,6 +52,7 @@ class Session {
   #highlighter: Highlighter;
   #palette: Palette;
   #state: State;
+  #contents: Contents;
   #over = new AbortController();
   #consent?: Consent;
   #failure?: { error: unknown };
@@ -68,6 +69,7 @@ class Session {
     const { color } = screen.look();
     this.#invocation = invocation;
     this.#source = source;
+    this.#contents = source.contents;
     this.#palette = {
       color,
       trueColor: ["truecolor", "24bit"].includes(host.preference("COLORTERM") ?? ""),
@@ -177,7 +179,10 @@ class Session {
     const contents = await this.#source.refresh();
     if (this.#over.signal.aborted) return;
     if (contents === "gone") return this.#over.abort();
-    this.#set(contents ? follow(this.#state, contents, shownAt ?? performance.now()) : this.#state);
+    // A question is about what was on the screen when it was asked.
+    if (contents === this.#contents || this.#state.mode.name === "question") return this.#redraw();
+    this.#contents = contents;
+    this.#set(follow(this.#state, contents, shownAt ?? performance.now()));
   }
 
   #resize(): void {

@@ -16,7 +16,7 @@ export async function reviewOnScreen(
   review: Review,
   scope: Scope,
 ): Promise<Outcome> {
-  const reader = new StageReader(stage, scope, review.changes, review.notes);
+  const reader = new StageReader(stage, scope, review);
   const file = new ProgressFile(invocation, stage.settings);
   const kept = file.read();
   // A review of some paths leaves the answers for the others as they are.
@@ -26,9 +26,9 @@ export async function reviewOnScreen(
     file.write({ answers: [...others, ...answers], comments });
 
   const { state, consent } = await showReview(invocation, {
-    contents: reader.contents,
+    contents: await reader.read(),
     kept,
-    refresh: () => reader.refresh(),
+    refresh: () => reader.read(),
     widen: (path) => reader.widen(path),
     edit: async (path, line) =>
       (await import("./editor.ts")).editStaged(invocation, stage, path, line),

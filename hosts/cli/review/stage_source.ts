@@ -1,74 +1,68 @@
 /** A stage, as the review screen reads it. */
-import type { ShownChange } from "../../../cells/sluice/data.ts";
+import type { Review, ShownChange } from "../../../cells/sluice/data.ts";
 import type { DiffOptions } from "../../../cells/sluice/verbs.ts";
+import { messageOf } from "../../../core/errors.ts";
 import type { OpenedStage } from "../open.ts";
 import type { Contents } from "./state.ts";
 
 /** Which changes are under review. */
 export type Scope = Pick<DiffOptions, "paths" | "ignored">;
 
-/** Differs whenever the screen would. An id stands for a change's lines. */
-function signatureOf(changes: readonly ShownChange[], notes: readonly string[]): string {
-  const facts = changes.map((one) => [one.id, one.number, one.summary, one.conflict, one.steps]);
-  return JSON.stringify([facts, notes]);
-}
-
 export class StageReader {
-  contents: Contents;
   #stage: OpenedStage;
   #scope: Scope;
-  #signature?: string;
-  /** The notes that sluice gives only once. */
-  #notices?: readonly string[];
+  #review: Review;
+  #contents?: Contents;
   /** The files whose changes come with all their context, and those that should. */
   #wide = new Set<string>();
   #wanted = new Set<string>();
 
-  constructor(
-    stage: OpenedStage,
-    scope: Scope,
-    changes: readonly ShownChange[],
-    notes: readonly string[],
-  ) {
+  /** `first` is the review that the screen starts with. */
+  constructor(stage: OpenedStage, scope: Scope, first: Review) {
     this.#stage = stage;
     this.#scope = scope;
-    this.contents = { changes, notes, steps: new Map(), commits: [] };
+    this.#review = first;
   }
 
   widen(path: string): void {
     this.#wanted.add(path);
   }
 
-  /** Returns the contents, if they have changed. */
-  async refresh(): Promise<Contents | undefined> {
-    const before = this.contents;
-    this.#signature ??= signatureOf(before.changes, before.notes);
-    const brief = await this.#diff({ stat: true });
-    this.#notices ??= before.notes.filter((note) => !brief.notes.includes(note));
-    if (signatureOf(brief.changes, brief.notes) !== this.#signature) {
-      const { changes, notes } = await this.#diff({ full: true });
-      this.#signature = signatureOf(changes, notes);
-      this.#wide.clear();
-      this.contents = { ...this.contents, changes, notes: [...this.#notices, ...notes] };
+  /** Returns the same object for as long as nothing changes. */
+  async read(): Promise<Contents> {
+    if (this.#contents) {
+      const { version } = this.#review;
+      const review = await this.#diff({ ...this.#scope, since: version });
+      if (review.version !== version) [this.#review, this.#contents] = [review, undefined];
     }
-    await this.#addContext();
-    return this.contents === before ? undefined : this.contents;
+    return this.#contents = await this.#withContext(this.#contents ?? await this.#complete());
   }
 
-  async #addContext(): Promise<void> {
-    const { changes } = this.contents;
-    const paths = [...this.#wanted]
-      .filter((path) => !this.#wide.has(path) && changes.some((change) => change.path === path));
-    if (paths.length === 0) return;
-    const wide = await this.#diff({ paths, cwd: undefined, full: true, context: Infinity });
-    const byId = new Map(wide.changes.map((change) => [change.id, change]));
+  async #complete(): Promise<Contents> {
+    const { sluice, options: { signal } } = this.#stage;
+    const { changes, notes } = this.#review;
+    this.#wide.clear();
+    // The changes can be reviewed even when the stage's repository is broken.
+    const history = await sluice.commits({ signal, peek: true }).then(
+      ({ data }) => data.commits.length > 0 ? data : { commits: [], notes: [] },
+      (error) => ({ commits: [], notes: [messageOf(error)] }),
+    );
+    const allNotes = [...new Set([...notes, ...history.notes])];
+    return { changes, notes: allNotes, commits: history.commits, steps: new Map() };
+  }
+
+  async #withContext(contents: Contents): Promise<Contents> {
+    const isShown = (path: string) => contents.changes.some((change) => change.path === path);
+    const paths = [...this.#wanted].filter((path) => !this.#wide.has(path) && isShown(path));
+    if (paths.length === 0) return contents;
+    const wide = await this.#diff({ paths, cwd: undefined, context: Infinity });
+    const byId = new Map<string, ShownChange>(wide.changes.map((change) => [change.id, change]));
     for (const path of paths) this.#wide.add(path);
-    this.contents = { ...this.contents, changes: changes.map((one) => byId.get(one.id) ?? one) };
+    return { ...contents, changes: contents.changes.map((one) => byId.get(one.id) ?? one) };
   }
 
-  async #diff(options: DiffOptions) {
+  async #diff(options: DiffOptions): Promise<Review> {
     const { sluice, options: { cwd, signal } } = this.#stage;
-    return (await sluice.diff({ cwd, signal, paths: this.#scope.paths, peek: true, ...options }))
-      .data;
+    return (await sluice.diff({ cwd, signal, full: true, peek: true, ...options })).data;
   }
 }

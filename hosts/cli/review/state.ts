@@ -1,4 +1,5 @@
 /** The review screen as a value. Keys and news from the stage make a new one, and drawing only reads it. */
+import type { Commit } from "../../../cells/sluice/commits/data.ts";
 import type { ShownChange } from "../../../cells/sluice/data.ts";
 import type { Choice } from "../choices.ts";
 
@@ -9,8 +10,8 @@ export interface Contents {
   notes: readonly string[];
   /** The label of each step, by its number. */
   steps: ReadonlyMap<number, string>;
-  /** One line for each of the stage's own commits. */
-  commits: readonly string[];
+  /** The stage's own, oldest first. */
+  commits: readonly Pick<Commit, "id" | "subject" | "warnings">[];
 }
 
 /** Where a change is, which is how it is recognised after its content has changed. */

@@ -15,11 +15,13 @@ export async function goThrough(
   scope: Scope = {},
 ): Promise<Outcome> {
   const { screen, flags } = invocation;
-  const answer = await stage.sluice.diff({ ...stage.options, ...scope, full: screen.interactive });
+  const isOnScreen = screen.fullScreen && !flags.plain;
+  const extent = { full: screen.interactive, since: isOnScreen ? "" : undefined };
+  const answer = await stage.sluice.diff({ ...stage.options, ...scope, ...extent });
   if (!screen.interactive || answer.data.changes.length === 0) {
     return await (await import("./diff.ts")).present(invocation, answer);
   }
-  if (flags.plain || !screen.fullScreen) {
+  if (!isOnScreen) {
     return await (await import("../review/plain.ts")).reviewPlainly(invocation, stage, answer.data);
   }
   const { reviewOnScreen } = await import("../review/stage_review.ts");

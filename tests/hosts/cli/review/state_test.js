@@ -85,7 +85,9 @@ test("q ends at once unless something would be dropped, and Escape goes back", (
 });
 
 test("commits are offered by L, and by q only when everything is accepted", () => {
-  const state = open(SEVEN, { commits: ["abc1234 Add a thing"] });
+  const state = open(SEVEN, {
+    commits: [{ id: "abc1234ffff", subject: "Add a thing", warnings: [] }],
+  });
   assertIncludes(screenOf(state), "abc1234 Add a thing");
   assertEquals(after(state, "yq").effect.consent, {});
   assertEquals(after(state, "Aqy").effect.consent, { commits: true });

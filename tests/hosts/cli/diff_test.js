@@ -1,6 +1,7 @@
 import { assertEquals, assertNotMatch } from "../../support/assert.js";
 import { cliProject, plain, terminalTest } from "../../support/cli.js";
 import { assertIncludes } from "../../support/expect.js";
+import { test } from "../../support/testing.js";
 
 const MARKING = { WEIR_PAGER: undefined, PAGER: "sed 's/^/paged: /'" };
 
@@ -40,4 +41,19 @@ terminalTest("a pager that is missing, or that stops reading, loses nothing", as
   );
   assertIncludes(plain(missing.stdout), "Nothing has landed yet");
   assertEquals([missing.status, early.status, plain(early.stdout).split("\n").length], [0, 0, 2]);
+});
+
+test("diff takes several paths, and -w leaves out whitespace and says so", async () => {
+  await using project = cliProject({ a: "f(x)\n", b: "1\n", c: "1\n" });
+  await project.weir(["run", "echo 'f( x )' > a; echo 2 > b; echo 2 > c"]);
+  const paths = async (...args) =>
+    (await project.json(["diff", ...args])).changes.map(({ path }) => path);
+  assertEquals([await paths("a", "c"), await paths("-w"), await paths("-w", "a")], [["a", "c"], [
+    "b",
+    "c",
+  ], []]);
+  for (const args of [["-w"], ["-w", "a"]]) {
+    assertIncludes((await project.weir(["diff", ...args])).stdout, "1 change of whitespace alone");
+  }
+  assertEquals((await project.weir(["diff", "-w", "--patch"])).status, 2);
 });
