@@ -5,7 +5,7 @@ import { quoted, suggest } from "../../core/text.ts";
 import type { SluiceVerbs, VerbOptions } from "./verbs.ts";
 
 const USAGE =
-  "status | diff [PATH] | apply SELECTION | commits [ID] | discard [SELECTION] | sync [--keep stage|real PATH] | undo | restore | log | stages";
+  "status | diff [PATH] | apply [--merge] SELECTION | commits [ID] | land [--branch NAME] | discard [SELECTION] | sync [--keep stage|real PATH] | undo | restore | log | stages";
 
 /** Takes the text after the verb's name. */
 type Verb = (rest: string, options: VerbOptions) => Promise<Answer>;
@@ -29,12 +29,20 @@ export function sluiceCommand(verbs: SluiceVerbs): SlashCommand {
         ignored: flags.includes("ignored"),
       });
     },
-    apply: verbs.apply,
+    apply(rest, options) {
+      const selection = rest.replace(/^--merge(\s+|$)|\s+--merge$/, "");
+      return verbs.apply(selection, { ...options, merge: selection !== rest });
+    },
     commits: (rest, options) =>
       verbs.commits({
         ...options,
         ...rest === "--patch" ? { patch: true } : { commit: rest || undefined },
       }),
+    land(rest, options) {
+      const match = /^(?:--branch[\s=]+(\S+))?$/.exec(rest);
+      if (!match) throw misuse(`${quoted(rest)} is not expected there.`);
+      return verbs.land({ ...options, branch: match[1] && unquoted(match[1]) });
+    },
     discard: (rest, options) => verbs.discard(rest || undefined, options),
     sync(rest, options) {
       const match = /^(?:--keep[\s=]+(stage|real)\s+([^]+))?$/.exec(rest);

@@ -79,6 +79,8 @@ export interface Applied {
   paths: string[];
   /** How many changes are still pending. */
   pending: number;
+  /** The conflicts that `merge` would land. Absent when there are none. */
+  mergeable?: string[];
 }
 
 /** What a discard dropped. */
@@ -182,6 +184,7 @@ export interface LogEntry {
     | "held"
     | "allowed"
     | "applied"
+    | "landed"
     | "discarded"
     | "restored"
     | "synced"
@@ -269,4 +272,6 @@ export interface SluiceEvents {
   "sluice:held": { command: string; findings: Finding[] };
   /** Changes landed in the real folder. */
   "sluice:applied": { numbers: number[]; paths: string[] };
+  /** Commits landed on a branch of the real repository. */
+  "sluice:landed": { commits: string[]; branch?: string; paths: string[] };
 }

@@ -12,8 +12,21 @@ export function listed<T>(items: readonly T[], line: (item: T) => string, most =
   return [...items.slice(0, most).map(line), ...more];
 }
 
-export function conflictLines(conflicts: readonly Conflict[]): string[] {
-  return listed(conflicts, ({ path, reason }) => `${visible(path)}: ${reason}`, 15);
+/** A conflict, with what a reader is shown in place of its one-line reason. */
+export interface ShownConflict extends Conflict {
+  shown?: string;
+}
+
+/** How many conflicts are shown at length. */
+const AT_LENGTH = 3;
+
+export function conflictLines(conflicts: readonly ShownConflict[]): string[] {
+  const long = conflicts.filter(({ shown }) => shown).slice(0, AT_LENGTH);
+  const line = (conflict: ShownConflict) => {
+    const { path, reason, shown = reason } = conflict;
+    return `${visible(path)}: ${long.includes(conflict) ? shown : shown.split("\n")[0]}`;
+  };
+  return listed(conflicts, line, 15);
 }
 
 /** The first few paths on one line, each with its reason. */

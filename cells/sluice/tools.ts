@@ -1,5 +1,6 @@
 import * as v from "valibot";
 import { defineTool, type Tool, type ToolCall } from "../../core/tool.ts";
+import type { Commits, Landed } from "./commits/data.ts";
 import type {
   Applied,
   Discarded,
@@ -18,7 +19,9 @@ import type { Project } from "./project.ts";
 export type SluiceTools =
   | Tool<"sluice_run", RunInput, Ran>
   | Tool<"sluice_diff", { path?: string; page?: number }, Review>
-  | Tool<"sluice_apply", { selection: string }, Applied>
+  | Tool<"sluice_apply", { selection: string; merge?: boolean }, Applied>
+  | Tool<"sluice_commits", { commit?: string }, Commits>
+  | Tool<"sluice_land", { branch?: string }, Landed>
   | Tool<"sluice_discard", { selection?: string }, Discarded>
   | Tool<"sluice_sync", { keep?: "stage" | "real"; path?: string }, Synced>
   | Tool<"sluice_undo", Record<never, never>, Undone>
@@ -98,11 +101,34 @@ export function toolsOf(project: () => Project): SluiceTools[] {
       name: "sluice_apply",
       description:
         "Land changes in the real project. A file that was edited there meanwhile is left alone and reported.",
-      input: v.strictObject({ selection: text(SELECTION) }),
+      input: v.strictObject({
+        selection: text(SELECTION),
+        merge: flag("Merge into files that were edited there, on other lines."),
+      }),
       annotations: MAY_DESTROY,
       atomic: true,
-      run: async ({ selection }, call) =>
-        (await load.apply()).apply(project(), selection, asked(call)),
+      run: async ({ selection, merge }, call) =>
+        (await load.apply()).apply(project(), selection, { ...asked(call), merge }),
+    }),
+    defineTool({
+      name: "sluice_commits",
+      description:
+        "List the git commits made in the stage, with warnings to heed before sluice_land.",
+      input: v.strictObject({ commit: v.optional(filled("A commit's id, to see its diff.")) }),
+      annotations: READS,
+      run: async (input, call) =>
+        (await load.commits()).commits(project(), { ...asked(call), ...input }),
+    }),
+    defineTool({
+      name: "sluice_land",
+      description:
+        "Put the stage's commits on the real project's current branch. Uncommitted changes stay pending.",
+      input: v.strictObject({
+        branch: v.optional(filled("Make or fast-forward this branch instead, and touch no file.")),
+      }),
+      annotations: MAY_DESTROY,
+      atomic: true,
+      run: async (input, call) => (await load.land()).land(project(), { ...asked(call), ...input }),
     }),
     defineTool({
       name: "sluice_discard",
@@ -134,7 +160,7 @@ export function toolsOf(project: () => Project): SluiceTools[] {
     defineTool({
       name: "sluice_undo",
       description:
-        "Take back the last apply. Its changes are pending again, and files edited since are left alone.",
+        "Take back the last apply or landing. Its changes are pending again, and files edited since are left alone.",
       input: v.strictObject({}),
       annotations: MAY_DESTROY,
       atomic: true,

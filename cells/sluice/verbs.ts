@@ -1,7 +1,7 @@
 import type { Mount } from "../../core/process/exec.ts";
 import type { Answer } from "../../core/result.ts";
 import type { Progress } from "../../core/tool.ts";
-import type { Commits, CommitsOptions } from "./commits/data.ts";
+import type { Commits, CommitsOptions, Landed, LandOptions } from "./commits/data.ts";
 import type {
   Applied,
   Discarded,
@@ -59,6 +59,12 @@ export interface DiffOptions extends VerbOptions {
   page?: number;
 }
 
+/** What an apply takes. */
+export interface ApplyOptions extends VerbOptions {
+  /** Merges the changes into files that the person has edited elsewhere, instead of refusing those. */
+  merge?: boolean;
+}
+
 /** What a sync takes. */
 export interface SyncOptions extends VerbOptions {
   /** The side that wins where the edits to `path` overlap. */
@@ -93,7 +99,7 @@ export type Selection = string | readonly string[];
 
 /**
  * The operator's verbs. They work once the cell is in a Weir, and need no approval. Each throws a
- * `WeirError`. When an apply, sync or undo meets a conflict, it is `refused`, and its `data` is what the answer's would be.
+ * `WeirError`. When an apply, landing, sync or undo meets a conflict, it is `refused`, and its `data` is what the answer's would be.
  */
 export interface SluiceVerbs {
   /** Returns the stage's state. Does not create a stage. */
@@ -103,16 +109,18 @@ export interface SluiceVerbs {
   /** The same changes as a patch that `git apply` accepts. */
   patch(options?: DiffOptions): Promise<Uint8Array>;
   /** Lands changes in the real folder. */
-  apply(selection: Selection, options?: VerbOptions): Promise<Answer<Applied>>;
+  apply(selection: Selection, options?: ApplyOptions): Promise<Answer<Applied>>;
   /** The commits that were made in the stage, with what to know before landing them. */
   commits(options?: CommitsOptions): Promise<Answer<Commits>>;
+  /** Puts those commits on the real folder's current branch, or on another. */
+  land(options?: LandOptions): Promise<Answer<Landed>>;
   /** Drops changes, or with no selection the whole stage. */
   discard(selection?: Selection, options?: VerbOptions): Promise<Answer<Discarded>>;
   /** Brings back what was last discarded: some changes, or a whole stage. */
   restore(options?: RestoreOptions): Promise<Answer<{ tree: string }>>;
   /** Brings the real folder's newer edits into the stage. */
   sync(options?: SyncOptions): Promise<Answer<Synced>>;
-  /** Takes back the last apply. */
+  /** Takes back the last apply or landing. */
   undo(options?: VerbOptions): Promise<Answer<Undone>>;
   /** Returns what has happened to the stage, oldest first. Does not create a stage. */
   log(): Promise<Answer<{ entries: LogEntry[] }>>;

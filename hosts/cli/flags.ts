@@ -20,6 +20,8 @@ export const FLAGS = {
   "ignore-whitespace": { short: "w", help: "Leave out changes of whitespace alone" },
   ignored: { help: "Add changed ignored files to this review and later ones" },
   from: { value: "DIR", help: "Take over the stage left at the project's old path" },
+  merge: { help: "Merge into files that you have edited elsewhere" },
+  branch: { value: "NAME", help: "Make or fast-forward this branch, and touch no file" },
   keep: {
     value: "SIDE",
     choices: ["stage", "real"],

@@ -1,4 +1,5 @@
 import { assertEquals } from "./assert.js";
+import { failure } from "./expect.js";
 import { git, numbered, project } from "./project.js";
 
 /** A shell line that commits everything in the stage, as an agent would. */
@@ -34,4 +35,13 @@ export async function repository(files = {}, options = {}) {
     }),
     assertSound: () => assertEquals(real("fsck", "--strict", "--no-dangling"), ""),
   };
+}
+
+/** Returns the error of a landing that must be refused, and must leave the real folder as it is. */
+export async function refusal(p, options) {
+  const before = p.state();
+  const error = await failure(() => p.cell.land(options));
+  assertEquals(error.kind, "refused", error.stack);
+  assertEquals(p.state(), before);
+  return error;
 }

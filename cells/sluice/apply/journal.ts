@@ -2,6 +2,7 @@ import { makePrivateFolder, readText, removeTree, replaceDurably } from "../../.
 import type { Runtime } from "../../../core/runtime/mod.ts";
 import { dirname, join } from "../../../core/std/path.ts";
 import { encode, randomName } from "../../../core/text.ts";
+import type { RefMove } from "../git/ref_move.ts";
 import type { Revival } from "../review/numbering.ts";
 import { checksumOf } from "../stage/checksum.ts";
 import type { Opening } from "../stage/coverage.ts";
@@ -20,12 +21,14 @@ export interface Planned extends Update {
   backup?: string;
 }
 
-/** What taking a journal back needs, besides its updates. */
+/** What finishing a journal or taking it back needs, besides its updates. */
 export interface JournalNotes {
   /** The numbers that the changes had. */
   numbers?: Revival;
   /** The ignored paths that were opened for them. */
   opened?: [string, Opening][];
+  /** For a landing or its undo, what git does before any file is touched. */
+  git?: RefMove;
 }
 
 /** `steps.json`, without its checksum. */

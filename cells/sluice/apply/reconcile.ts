@@ -1,9 +1,8 @@
 /** Decides what the stage should hold at one path, when the real folder has moved away from the base. */
-import { Lines } from "../../../core/diff/lines.ts";
-import { diffLines, type LineRange, merge } from "../../../core/diff/mod.ts";
-import { decode, quoted } from "../../../core/text.ts";
+import { merge } from "../../../core/diff/mod.ts";
 import { hunksBetween } from "../review/file_change.ts";
 import { type Item, itemOf, same, sameContent } from "../stage/item.ts";
+import { describeOverlaps } from "./overlap.ts";
 
 export type Keep = "stage" | "real";
 
@@ -13,7 +12,10 @@ interface Versions {
   real?: Item;
 }
 
-type Reconciled = { item?: Item; how: "updated" | "merged" | "kept" } | { reason: string };
+type Reconciled = { item?: Item; how: "updated" | "merged" | "kept" } | {
+  reason: string;
+  shown?: string;
+};
 
 /** With `keep` there is no conflict: that side wins where the edits overlap, and the other's edits elsewhere stay. */
 export function reconcile({ base, stage, real }: Versions, keep?: Keep): Reconciled {
@@ -55,19 +57,5 @@ export function reconcile({ base, stage, real }: Versions, keep?: Keep): Reconci
     favor: keep && (keep === "stage" ? "ours" : "theirs"),
   });
   if ("merged" in result) return merged(result.merged);
-  const [{ base: was, ours, theirs }, ...more] = result.conflicts;
-  const where = `line ${ours.start + 1}${more.length > 0 ? ` and ${more.length} more` : ""}`;
-  const original = new Lines(base.read()).view(was.start, was.lines);
-  const [staged, actual] = [excerpt(original, stage, ours), excerpt(original, real, theirs)];
-  const sides = `the stage has ${staged}, and the real folder ${actual}`;
-  return { reason: `both sides edited at or beside ${where}: ${sides}` };
-}
-
-/** A side's lines from its own first edit on, which may lie deep in a conflict that the other side widened. */
-function excerpt(was: Uint8Array, side: Item, { start, lines }: LineRange): string {
-  if (lines === 0) return "nothing";
-  const text = new Lines(side.read());
-  const skipped = Math.min(diffLines(was, text.view(start, lines))[0].newStart, lines - 1);
-  const shown = decode(text.view(start + skipped, lines - skipped)).trimEnd();
-  return quoted(skipped > 0 ? `…${shown}` : shown);
+  return describeOverlaps(result.conflicts, { base, stage, real });
 }

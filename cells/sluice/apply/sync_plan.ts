@@ -1,5 +1,5 @@
 import { quoted } from "../../../core/text.ts";
-import type { Conflict } from "../data.ts";
+import type { ShownConflict } from "../listing.ts";
 import type { Pending } from "../review/pending.ts";
 import { isUntouched } from "../stage/ignored_index.ts";
 import { isSwap, type Item, same } from "../stage/item.ts";
@@ -17,7 +17,7 @@ export class SyncPlan {
   readonly merged: string[] = [];
   /** Changes that stop being pending, because the real folder has come to the same state. */
   readonly matched: string[] = [];
-  readonly conflicts: Conflict[] = [];
+  readonly conflicts: ShownConflict[] = [];
   /** The conflicts that `keep` has resolved. */
   readonly resolved = new Set<string>();
   #stage: Stage;
@@ -61,7 +61,7 @@ export class SyncPlan {
     }
     if ("reason" in outcome) {
       this.#blocked.add(path);
-      return void this.conflicts.push({ path: at, reason: outcome.reason });
+      return void this.conflicts.push({ path: at, ...outcome });
     }
 
     const { item, how } = outcome;

@@ -2,7 +2,9 @@
 import { causeOf, lacksPermission, WeirError } from "../../../core/errors.ts";
 import { draftName } from "../../../core/files.ts";
 import { count, listFirst, randomName, visible } from "../../../core/text.ts";
+import { conflictLines, listReasons } from "../listing.ts";
 import { childOf, parentOf } from "../stage/paths.ts";
+import type { Problem } from "../stage/problem.ts";
 import type { Stage } from "../stage/stage.ts";
 import type { StageStore } from "../stage/store.ts";
 import type { Tree } from "../stage/tree.ts";
@@ -21,7 +23,9 @@ export class UnrecordedError extends WeirError {
     const paths = namedPaths(written.done);
     super(
       "failed",
-      `The ${verb} changed ${count(paths.length, "path")}: ${listFirst(paths) || "none"}. ` +
+      `The ${nounOf(verb)} changed ${count(paths.length, "path")}: ${
+        listFirst(paths) || "none"
+      }. ` +
         store.notRecorded(cause),
       { cause },
     );
@@ -29,7 +33,26 @@ export class UnrecordedError extends WeirError {
   }
 }
 
-/** Makes the updates that have no conflict. They must assume the stage's stored state, so save that first. */
+/** A landing or its undo could not begin, so it is off. */
+export class GivenUpError extends WeirError {
+  readonly reason: string;
+  readonly conflicts: Problem[];
+
+  constructor(verb: Verb, reason: string, conflicts: Problem[] = []) {
+    const lines = [`Cannot ${verb}: ${reason}. Nothing was changed.`, ...conflictLines(conflicts)];
+    super("refused", lines.join("\n"));
+    this.reason = reason;
+    this.conflicts = conflicts;
+  }
+}
+
+const NOT_ALL = "not every file can be written";
+
+function nounOf(verb: Verb): string {
+  return verb === "land" ? "landing" : verb;
+}
+
+/** Makes the updates that have no conflict, or with `notes.git` all or none. They must assume the stage's stored state, so save that first. */
 export function transact(
   store: StageStore,
   stage: Stage,
@@ -40,6 +63,7 @@ export function transact(
   const tree = targetOf(stage, verb);
   return lockedIfReal(store, tree, async () => {
     const { open, held, conflicts } = checkUpdates(stage, verb, updates);
+    if (notes?.git && conflicts.length > 0) throw new GivenUpError(verb, NOT_ALL, conflicts);
     const token = randomName();
     const planned = [
       ...held.map((update) => ({ ...update, held: true })),
@@ -49,14 +73,15 @@ export function transact(
     for (const update of planned) delete update.movesTo;
     using journal = await Journal.write(stage.runtime, store.journalFolder, verb, planned, notes);
     try {
-      const written = await finish(store, stage, journal);
+      const written = await finish(store, stage, journal, { retries: !!notes?.git });
       return { ...written, conflicts: [...conflicts, ...written.conflicts] };
     } catch (cause) {
       if (cause instanceof UnrecordedError) cause.written.conflicts.unshift(...conflicts);
-      if (cause instanceof UnrecordedError || lacksPermission(cause)) throw cause;
+      const isTold = cause instanceof UnrecordedError || cause instanceof GivenUpError;
+      if (isTold || lacksPermission(cause)) throw cause;
       throw new WeirError(
         "failed",
-        `The ${verb} was interrupted: ${visible(causeOf(cause))}. ` +
+        `The ${nounOf(verb)} was interrupted: ${visible(causeOf(cause))}. ` +
           "Every file is whole, and Weir finishes it when it is next used.",
         { cause },
       );
@@ -69,7 +94,7 @@ export async function recover(store: StageStore, stage: Stage): Promise<string[]
   using journal = Journal.read(stage.runtime, store.journalFolder);
   if (!journal) return [];
   const tree = targetOf(stage, journal.verb);
-  const { done, conflicts } = await lockedIfReal(store, tree, () => {
+  const outcome = await lockedIfReal(store, tree, () => {
     removeDrafts(tree, journal.updates);
     for (const update of journal.updates) {
       if (update.backup && tree.item(update.backup)) {
@@ -77,14 +102,23 @@ export async function recover(store: StageStore, stage: Stage): Promise<string[]
       }
     }
     return finish(store, stage, journal);
-  });
+  }).then(finished, givenUp);
+  const detail = `An interrupted ${nounOf(journal.verb)} ${outcome}.`;
+  store.log({ event: "recovered", detail });
+  return [detail];
+}
+
+function finished({ done, conflicts }: Written): string {
   const left = conflicts.length > 0
     ? `; left alone: ${listFirst(conflicts.map(({ path }) => path))}`
     : "";
-  const paths = count(namedPaths(done).length, "path");
-  const detail = `An interrupted ${journal.verb} was finished for ${paths}${left}.`;
-  store.log({ event: "recovered", detail });
-  return [detail];
+  return `was finished for ${count(namedPaths(done).length, "path")}${left}`;
+}
+
+function givenUp(error: unknown): string {
+  if (!(error instanceof GivenUpError)) throw error;
+  const cause = error.conflicts.length > 0 ? listReasons(error.conflicts) : error.reason;
+  return `was given up: ${cause}. Check "git status", since it may have moved the branch and not every file`;
 }
 
 function lockedIfReal<T>(store: StageStore, tree: Tree, work: () => Promise<T>): Promise<T> {
@@ -103,15 +137,25 @@ function withTemporaryNames(tree: Tree, update: Update, id: string): Planned {
   return planned;
 }
 
-async function finish(store: StageStore, stage: Stage, journal: Journal): Promise<Written> {
-  const { verb } = journal;
+/** With `retries`, a file that could not be written keeps the journal, so that the next start tries once more. */
+async function finish(
+  store: StageStore,
+  stage: Stage,
+  journal: Journal,
+  { retries = false } = {},
+): Promise<Written> {
+  const { verb, notes: { git } } = journal;
   const toMake = journal.updates.filter(({ held }) => !held);
-  const write = () => writeUpdates(stage, verb, toMake);
+  const write = () =>
+    writeUpdates(stage, verb, toMake, git && ((found) => moveGit(stage, journal, found)));
   const { done: made, conflicts, stayed } = await whileWritable(
     targetOf(stage, verb),
     toMake,
     write,
   );
+
+  const unwritten = retries && conflicts.find(({ code }) => code === "unwritable");
+  if (unwritten) throw new Error(listReasons([unwritten]));
 
   // The base must not move for a group that has failed: a merge that was never written would count as made.
   const refused = new Set(conflicts.map(({ path }) => path));
@@ -129,15 +173,31 @@ async function finish(store: StageStore, stage: Stage, journal: Journal): Promis
     const changed = made.filter(({ path }) => !hasStayed.has(path));
     const keptIn: Partial<Record<Verb, string>> = {
       apply: store.undoFolder,
+      land: store.undoFolder,
       discard: stage.droppedFolder,
     };
-    const folder = changed.length > 0 && keptIn[verb];
+    const folder = (changed.length > 0 || git) && keptIn[verb];
     await (folder ? journal.keep(changed, folder) : journal.end());
   } catch (cause) {
     if (lacksPermission(cause)) throw cause;
     throw new UnrecordedError(store, verb, { done, conflicts, stayed }, cause);
   }
   return { done, conflicts, stayed };
+}
+
+/** The branch moves once every draft is written, and before any file changes. From then on there is no way but forward. */
+async function moveGit(stage: Stage, journal: Journal, conflicts: Problem[]): Promise<void> {
+  const { moveRef } = await import("../git/ref_move.ts");
+  const hindrance = conflicts.length > 0 ? NOT_ALL : undefined;
+  const reason = await moveRef(stage, journal.notes.git!, {
+    why: `weir ${journal.verb}`,
+    hindrance,
+  });
+  if (!reason) return;
+  // The journal names the drafts, so it must outlive them.
+  removeDrafts(stage.real, journal.updates);
+  await journal.end();
+  throw new GivenUpError(journal.verb, reason, conflicts);
 }
 
 /** Keeps the updates that an undo had to leave, so that it can be tried again. */
@@ -148,5 +208,6 @@ async function shortenUndo(
   using record = Journal.read(runtime, undoFolder);
   const paths = new Set(undone.map(({ path }) => path));
   const left = record?.updates.filter(({ path, implied }) => implied || !paths.has(path)) ?? [];
-  await (left.some(({ implied }) => !implied) ? record?.keep(left, undoFolder) : record?.end());
+  const isOver = record?.notes.git || left.every(({ implied }) => implied);
+  await (isOver ? record?.end() : record?.keep(left, undoFolder));
 }

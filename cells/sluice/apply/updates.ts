@@ -6,7 +6,7 @@ import { ancestorsOf } from "../stage/paths.ts";
 import type { Stage } from "../stage/stage.ts";
 import type { Tree } from "../stage/tree.ts";
 
-export type Verb = "apply" | "undo" | "sync" | "discard";
+export type Verb = "apply" | "land" | "undo" | "sync" | "discard";
 
 /** Changes one path. It is made only if the path is as `from`, and counts as done if it is as `to`. */
 export interface Update {

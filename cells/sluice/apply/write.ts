@@ -39,11 +39,13 @@ export function needsDraft({ from, to }: Update): boolean {
 /**
  * Writes and syncs every draft, checks the updates again, and only then touches their paths. So a
  * full disk fails before anything is lost, and an edit made meanwhile is not overwritten.
+ * `beforeTouching` can still stop it all, by throwing.
  */
 export async function writeUpdates(
   stage: Stage,
   verb: Verb,
   updates: readonly Planned[],
+  beforeTouching?: (conflicts: Problem[]) => Promise<void>,
 ): Promise<Written> {
   const tree = targetOf(stage, verb);
   const outcome = new Outcome();
@@ -55,6 +57,7 @@ export async function writeUpdates(
     const { open, held, conflicts, stamps } = checkUpdates(stage, verb, drafted);
     conflicts.forEach((conflict) => outcome.addConflict(conflict));
     outcome.done.push(...held);
+    await beforeTouching?.(outcome.conflicts);
 
     const land = (update: Planned) =>
       outcome.attempt(update, async () => {

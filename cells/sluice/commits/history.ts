@@ -3,9 +3,10 @@ import { join } from "../../../core/std/path.ts";
 import { count } from "../../../core/text.ts";
 import { statGitFile } from "../git/files.ts";
 import type { GitFolders } from "../git/locate.ts";
+import { isAncestor } from "../git/objects.ts";
 import { type Origin, readOrigin } from "../git/origin.ts";
 import { RealRepository } from "../git/real.ts";
-import type { Head } from "../git/refs.ts";
+import { type Head, localRefs } from "../git/refs.ts";
 import { itemsOf, tryGit } from "../git/run.ts";
 import { Scratch } from "../git/scratch.ts";
 import { importCommit } from "../git/transfer.ts";
@@ -23,19 +24,11 @@ export interface History extends Disposable {
   scratch: Scratch;
   /** The stage's HEAD. */
   head: Head;
-  origin?: Origin;
-  /** The real commit that the stage's work began at. Absent if there was none. */
+  origin: Origin;
+  /** The commit after which the stage's work has not landed. Absent if there was none. */
   start?: string;
   /** What the stage's HEAD has that neither `start` nor the real HEAD has. Parents come first. */
   commits: LoggedCommit[];
-}
-
-/** Whether the stage's HEAD has left the commit that it was given. Runs no program. */
-export function mayHaveCommits(stage: Stage): boolean {
-  if (!stage.record.repositories.some(({ path }) => path === "")) return false;
-  const head = stagedHead(stage);
-  if (!head) return stagedGit(stage, "") !== undefined;
-  return head.commit !== undefined && head.commit !== readOrigin(stage)?.commit;
 }
 
 /** Checks the stage's commits, and reads them. The stage must have a repository at its top. */
@@ -47,26 +40,37 @@ export async function openHistory(stage: Stage, signal?: AbortSignal): Promise<H
     throw unreadable(isReftable ? "its refs are in a reftable" : "its HEAD is damaged");
   }
   const real = await RealRepository.open(stage);
-  const origin = readOrigin(stage);
+  const stored = readOrigin(stage);
   const scratch = new Scratch(runtime, stage.folder, real.folders, signal);
   const dispose = () => scratch[Symbol.dispose]();
-  const opened = { stage, staged, real, scratch, head, origin, [Symbol.dispose]: dispose };
-  if (!head.commit) return { ...opened, start: origin?.commit, commits: [] };
+  const opened = { stage, staged, real, scratch, head, [Symbol.dispose]: dispose };
   try {
     const theirs = real.head.commit ? [real.head.commit] : [];
     const known = [...theirs, ...itemsOf(await real.git(["rev-parse", "--branches"]))];
-    await importCommit(scratch, { staged, real: real.folders }, head.commit, known);
+    if (head.commit) {
+      await importCommit(scratch, { staged, real: real.folders }, head.commit, known);
+    }
 
     const ask = async (...args: string[]) =>
       (await tryGit(runtime, scratch.place, args)).stdout.trim() || undefined;
-    const start = origin
-      ? origin.commit && await ask("rev-parse", "--quiet", "--verify", `${origin.commit}^{commit}`)
-      : theirs[0] && await ask("merge-base", head.commit, theirs[0]);
+    // A stage of format 1 did not record where it began.
+    const origin = stored ?? {
+      ref: head.ref,
+      commit: head.commit && theirs[0] && await ask("merge-base", head.commit, theirs[0]),
+      refs: localRefs(runtime, real.folders),
+    };
+    const { landing } = origin;
+    const hasLanded = landing && theirs[0] && await isAncestor(scratch, landing.as, theirs[0]);
+    const began = hasLanded ? landing.tip : origin.commit;
+    // Both sides may have dropped that commit.
+    const start = began && await ask("rev-parse", "--quiet", "--verify", `${began}^{commit}`);
+    if (!head.commit) return { ...opened, origin, start, commits: [] };
+
     const range = [head.commit, "--not", ...theirs, ...start ? [start] : []];
     const limit = `--max-count=${MOST_COMMITS + 1}`;
     const ids = itemsOf(await scratch.git(["rev-list", "--topo-order", limit, ...range]));
     if (ids.length > MOST_COMMITS) throw unreadable(`it has over ${count(MOST_COMMITS, "commit")}`);
-    return { ...opened, start, commits: await readCommits(scratch, ids.reverse()) };
+    return { ...opened, origin, start, commits: await readCommits(scratch, ids.reverse()) };
   } catch (error) {
     dispose();
     throw error instanceof WeirError && error.kind === "failed" ? unreadable(error.message) : error;

@@ -2,13 +2,13 @@
 import { WeirError } from "../../../core/errors.ts";
 import type { Answer } from "../../../core/result.ts";
 import { count, listFirst, quoted } from "../../../core/text.ts";
-import { branchNotes } from "../git/notes.ts";
+import { branchNotes, mayHaveCommits } from "../git/notes.ts";
 import { branchName, describeBranch } from "../git/refs.ts";
 import { hasMoved } from "../git/work.ts";
 import type { Project } from "../project.ts";
 import type { Stage } from "../stage/stage.ts";
 import type { Commits, CommitsOptions } from "./data.ts";
-import { type History, mayHaveCommits, openHistory } from "./history.ts";
+import { type History, openHistory } from "./history.ts";
 import type { LoggedCommit } from "./log.ts";
 import { markListed, seenBy } from "./seen.ts";
 import { commitData, commitText, diffOf, signatureNotes } from "./show.ts";

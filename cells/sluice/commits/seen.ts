@@ -1,8 +1,9 @@
 /** Which of the stage's commits each reader has been shown, so that a newer one does not land unread. */
 import { Buffer } from "node:buffer";
 import { createFile, makePrivateFolder, namesIn, readText } from "../../../core/files.ts";
-import { join } from "../../../core/std/path.ts";
+import { dirname, join } from "../../../core/std/path.ts";
 import { stagedHead } from "../git/work.ts";
+import { readerName } from "../review/marks.ts";
 import type { Stage } from "../stage/stage.ts";
 
 export interface Seen {
@@ -14,10 +15,13 @@ export interface Seen {
 
 const FILES_ONLY = "files";
 
-/** A session, or with none the operator. */
-function markOf({ folder }: Stage, session: string | undefined): string {
-  const reader = session === undefined ? "operator" : `session ${session}`;
-  return join(folder, "seen-commits", Buffer.from(reader).toString("hex").slice(-200));
+/** The marks outlive the stage, so that a new stage's commits do not pass for seen. */
+function marksFolder({ folder }: Stage): string {
+  return join(dirname(folder), "seen-commits");
+}
+
+function markOf(stage: Stage, session: string | undefined): string {
+  return join(marksFolder(stage), Buffer.from(readerName(session)).toString("hex").slice(-200));
 }
 
 function read({ runtime }: Stage, mark: string): Seen | undefined {
@@ -32,7 +36,7 @@ function read({ runtime }: Stage, mark: string): Seen | undefined {
 function write({ runtime }: Stage, mark: string, { tips, filesOnly }: Seen): void {
   const text = [...filesOnly ? [FILES_ONLY] : [], ...new Set(tips)].join(" ");
   if (readText(runtime, mark) === text) return;
-  makePrivateFolder(runtime, join(mark, ".."));
+  makePrivateFolder(runtime, dirname(mark));
   runtime.remove(`${mark}.new`);
   createFile(runtime, `${mark}.new`, text);
   runtime.rename(`${mark}.new`, mark);
@@ -65,7 +69,7 @@ export function clearMark(stage: Stage, session: string | undefined): void {
 
 /** A commit that was seen is still seen once it has been replayed. `ids` maps old ids to new ones. */
 export function moveMarks(stage: Stage, ids: ReadonlyMap<string, string>): void {
-  const folder = join(markOf(stage, undefined), "..");
+  const folder = marksFolder(stage);
   for (const mark of namesIn(stage.runtime, folder).map((name) => join(folder, name))) {
     const seen = read(stage, mark)!;
     write(stage, mark, { ...seen, tips: seen.tips.map((id) => ids.get(id) ?? id) });

@@ -4,14 +4,20 @@ import type { Stage } from "../stage/stage.ts";
 import { unlessUnreadable } from "./files.ts";
 import { indexPaths } from "./index_paths.ts";
 import type { GitFolders } from "./locate.ts";
-import { hasGit } from "./run.ts";
+import { hasGit, tryGit } from "./run.ts";
 import { Scratch } from "./scratch.ts";
 
 /**
- * Marks as skip-worktree the tracked files that were not copied: those outside the workspace, and
- * those left out. Git in the stage would take them for deleted, and `commit -a` would record that.
+ * Marks as skip-worktree the tracked files that were not copied: those outside the workspace,
+ * those left out, and those that a sparse checkout lacks. Git in the stage would take them for
+ * deleted, and `commit -a` would record that.
  */
-export async function hideMissing(stage: Stage, folder: string, source: GitFolders): Promise<void> {
+export async function hideMissing(
+  stage: Stage,
+  folder: string,
+  source: GitFolders,
+  isSparse: (name: string) => boolean = () => false,
+): Promise<void> {
   const { runtime, record, tree, real, base } = stage;
   const prefix = folder === "" && record.outer ? `${record.outer.prefix}/` : "";
   const own = tree.full(childOf(folder, ".git"));
@@ -19,14 +25,17 @@ export async function hideMissing(stage: Stage, folder: string, source: GitFolde
     if (!name.startsWith(prefix)) return true;
     const path = childOf(folder, name.slice(prefix.length));
     if (base.has(path) || tree.item(path)) return false;
+    if (isSparse(name)) return true;
     // A file that the person has deleted is deleted in the stage too. One that cannot be looked at is not.
     return unlessUnreadable(() => real.item(path) !== undefined) ?? true;
   });
   if (missing.length === 0 || !hasGit(runtime)) return;
   using scratch = new Scratch(runtime, stage.folder, source);
   scratch.loadIndex({ own, common: own });
-  await scratch.git(["update-index", "--no-split-index", "--skip-worktree", "-z", "--stdin"], {
-    input: missing.join("\0"),
+  const args = ["update-index", "--no-split-index", "--skip-worktree", "-z", "--stdin"];
+  // An index that git cannot read is no reason to have no stage.
+  const { code } = await tryGit(runtime, scratch.place, args, {
+    from: scratch.file(missing.join("\0")),
   });
-  runtime.rename(scratch.path("index"), join(own, "index"));
+  if (code === 0) runtime.rename(scratch.path("index"), join(own, "index"));
 }

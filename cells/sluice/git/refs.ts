@@ -84,12 +84,15 @@ export function localRefs(runtime: Runtime, git: GitFolders): string[] {
   return readRefs(runtime, git).filter((ref) => /^refs\/(?!remotes\/)/.test(ref));
 }
 
+/** The newest commit's entry in the log of HEAD, which keeps a commit that no ref holds any more. */
+export function lastCommit(runtime: Runtime, { own }: GitFolders): string | undefined {
+  return readGitText(runtime, join(own, "logs", "HEAD")).match(/\tcommit.*/g)?.at(-1);
+}
+
 /** Changes with a commit, branch, tag, stash or checkout. A fetch is nobody's work, so it does not count. */
 export function workDigest(runtime: Runtime, git: GitFolders): Promise<string> {
   const refs = readRefs(runtime, git).filter((ref) => !ref.startsWith("refs/remotes/"));
-  // A commit that no ref holds any more is still in the log of HEAD.
-  const commits = readGitText(runtime, join(git.own, "logs", "HEAD")).match(/\tcommit.*/g);
-  return digest(encode([...refs, commits?.at(-1)].join("\n")));
+  return digest(encode([...refs, lastCommit(runtime, git)].join("\n")));
 }
 
 /** Changes whenever a copy of the repository would be out of date. */

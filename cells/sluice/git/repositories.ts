@@ -7,9 +7,9 @@ import type { Stage } from "../stage/stage.ts";
 import type { VerbOptions } from "../verbs.ts";
 import { type GitFolders, locateGit } from "./locate.ts";
 import { type Mirror, planMirror, writeMirror } from "./mirror.ts";
-import { writeOrigin } from "./origin.ts";
-import { localRefs, readHead, sourceDigest, workDigest } from "./refs.ts";
-import { hasMoved, stagedGit } from "./work.ts";
+import { recordCopy } from "./origin.ts";
+import { sourceDigest, workDigest } from "./refs.ts";
+import { hasMoved, stagedGit, stagedHead } from "./work.ts";
 
 const NO_ROOM = '"max_workspace_mb" leaves no room for it, so git will not work there';
 const REFTABLE =
@@ -62,16 +62,19 @@ export async function copyRepositories(
 export async function refreshRepositories(
   stage: Stage,
   options: VerbOptions,
-): Promise<{ renewed: number; kept: number }> {
-  const tally = { renewed: 0, kept: 0 };
+): Promise<{ renewed: number; kept: string[] }> {
+  const tally = { renewed: 0, kept: [] as string[] };
   for (const repository of stage.record.repositories) {
     const source = sourceOf(stage, repository.path);
     if (!source || stage.tree.obstacle(childOf(repository.path, ".git")) !== undefined) continue;
     const isWhole = repository.refs !== null;
     if (isWhole && repository.source === await sourceDigest(stage.runtime, source)) continue;
-    const moved = await hasMoved(stage, repository);
-    if (!moved) await renew(stage, repository, source, planMirror(stage.runtime, source), options);
-    tally[moved ? "kept" : "renewed"]++;
+    if (await hasMoved(stage, repository)) {
+      tally.kept.push(repository.path);
+      continue;
+    }
+    await renew(stage, repository, source, planMirror(stage.runtime, source), options);
+    tally.renewed++;
   }
   return tally;
 }
@@ -88,12 +91,12 @@ async function renew(
   repository.refs = null;
   repository.source = await sourceDigest(runtime, source);
   await stage.saveRecord();
+  const isTop = repository.path === "";
+  const branch = isTop ? stagedHead(stage)?.ref : undefined;
   await writeMirror(stage, repository.path, source, mirror, options);
   const git = stagedGit(stage, repository.path)!;
+  if (isTop) await recordCopy(stage, git, branch);
   repository.refs = await workDigest(runtime, git);
-  if (repository.path === "") {
-    await writeOrigin(stage, { ...readHead(runtime, git), refs: localRefs(runtime, git) });
-  }
   repository.origins = [...new Set([source.own, source.common])];
   await stage.saveRecord();
 }

@@ -3,6 +3,7 @@
  * one in the stage, whose configuration could name programs to run.
  */
 import { stopIfAborted, WeirError } from "../../../core/errors.ts";
+import { gitBashCall } from "../../../core/process/git_bash.ts";
 import {
   findProgram,
   findShell,
@@ -67,26 +68,43 @@ export async function tryGit(
 ): Promise<ProgramResult> {
   const git = findProgram(runtime, "git");
   if (!git) throw new WeirError("failed", "Cannot find git on PATH. Install it, and try again.");
-  const redirects = `${from ? ' <"$WEIR_GIT_FROM"' : ""}${to ? ' >"$WEIR_GIT_TO"' : ""}`;
-  const shell = redirects ? [findShell(runtime), "-c", `exec "$@"${redirects}`, "sh"] : [];
   const flags = [...settings, ...NO_PROGRAMS].flatMap((setting) => ["-c", setting]);
-  const result = await runProgram(runtime, [...shell, git, ...flags, ...args], {
-    cwd: top,
+  const direct = {
+    argv: [git, ...flags, ...args],
     env: {
       ...NO_GIT_POINTERS,
       ...AS_STORED,
       GIT_DIR: gitDir,
       GIT_WORK_TREE: top,
-      WEIR_GIT_FROM: from,
-      WEIR_GIT_TO: to,
       ...env,
       ...options.env,
     },
+  };
+  const call = from || to ? redirected(runtime, direct, { from, to }) : direct;
+  const result = await runProgram(runtime, call.argv, {
+    cwd: top,
+    env: call.env,
     timeoutMs: TIMEOUT_MS,
     signal,
   });
   stopIfAborted(signal);
   return result;
+}
+
+interface Call {
+  argv: string[];
+  env: Environment;
+}
+
+/** The runtime starts programs with no input, so a shell opens the files. */
+function redirected(runtime: Runtime, call: Call, { from, to }: GitOptions): Call {
+  const script = `exec "$@"${from ? ' <"$WEIR_GIT_FROM"' : ""}${to ? ' >"$WEIR_GIT_TO"' : ""}`;
+  const args = ["-c", script, "sh", ...call.argv];
+  const env = { ...call.env, WEIR_GIT_FROM: from, WEIR_GIT_TO: to, BASH_ENV: undefined };
+  const shell = runtime.os === "windows"
+    ? gitBashCall(args, { ...env, MSYS2_ARG_CONV_EXCL: "*" })
+    : { args, env };
+  return { argv: [findShell(runtime), ...shell.args], env: shell.env };
 }
 
 /** Runs git, and returns its output. Throws git's own complaint when it fails. */

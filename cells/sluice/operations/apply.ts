@@ -2,9 +2,12 @@
 import { lacksPermission, stopIfAborted, WeirError } from "../../../core/errors.ts";
 import type { Answer } from "../../../core/result.ts";
 import { count, listFirst, visible } from "../../../core/text.ts";
+import { withMerges } from "../apply/merge.ts";
+import { installNotes } from "../apply/packages.ts";
 import { transact, UnrecordedError } from "../apply/transaction.ts";
 import { updatesFor } from "../apply/updates.ts";
 import type { Applied, Discarded } from "../data.ts";
+import { branchNotes } from "../git/notes.ts";
 import { answerOrRefuse, conflictLines, LISTED, listed } from "../listing.ts";
 import type { Project } from "../project.ts";
 import {
@@ -26,10 +29,10 @@ import { NO_LINES, showFile } from "../review/show.ts";
 import { assess, partsWithStagePath, syncWouldHelp } from "../review/warnings.ts";
 import { digest } from "../stage/item.ts";
 import { withAncestors } from "../stage/paths.ts";
-import { asConflicts } from "../stage/problem.ts";
+import { asConflicts, type Problem } from "../stage/problem.ts";
 import type { Stage } from "../stage/stage.ts";
 import type { StageStore } from "../stage/store.ts";
-import type { Selection } from "../verbs.ts";
+import type { ApplyOptions, Selection } from "../verbs.ts";
 import { aboutChanges, type Asking, decide, partsOf } from "./decide.ts";
 import { load } from "./load.ts";
 
@@ -42,12 +45,13 @@ interface Choice {
   pending: Pending;
   numbers: Set<number>;
   session?: string;
+  merge?: boolean;
 }
 
 export function apply(
   project: Project,
   selection: Selection,
-  options: Asking,
+  options: Asking & ApplyOptions,
 ): Promise<Answer<Applied>> {
   return withChoice(project, "apply", selection, options, async (choice) => {
     const { stage, pending, numbers } = choice;
@@ -71,16 +75,46 @@ export function apply(
     if (conflicts.some((conflict) => syncWouldHelp(stage, conflict))) {
       lines.push("Sync to bring the real folder's edits into the stage, then review again.");
     }
+    const mergeable = options.merge ? [] : mergeablePaths(choice, conflicts);
+    if (mergeable.length > 0) {
+      const how = options.session === undefined
+        ? '"weir apply --merge"'
+        : "sluice_apply with merge: true";
+      lines.push(`Or use ${how}: the two sides edited different lines of ${listFirst(mergeable)}.`);
+    }
     if (stayed.length > 0) {
       lines.push(
         `Kept, because they hold files that were not staged or reviewed: ${listFirst(stayed)}.`,
       );
     }
-    if (paths.length > 0) lines.push(...project.store.unfinishedNotes());
+    if (paths.length > 0) {
+      lines.push(...project.store.unfinishedNotes(), ...installNotes(stage, paths));
+    }
+    lines.push(...branchNotes(stage));
     if (pending.files.length === 0) lines.push(...await workElsewhere(project));
-    const data = { applied: done, conflicts: asConflicts(conflicts), paths, pending: remaining };
+    const data: Applied = {
+      applied: done,
+      conflicts: asConflicts(conflicts),
+      paths,
+      pending: remaining,
+    };
+    if (mergeable.length > 0) data.mergeable = mergeable;
     return answerOrRefuse([...lines, ending(remaining)], data, conflicts);
   });
+}
+
+function mergeablePaths(
+  { stage, pending, numbers }: Choice,
+  conflicts: readonly Problem[],
+): string[] {
+  const refused = new Set(
+    conflicts.filter(({ code }) => code === "changed").map(({ path }) => path),
+  );
+  if (refused.size === 0) return [];
+  return withMerges(
+    stage,
+    updatesFor(pending, numbers, "apply").filter(({ path }) => refused.has(path)),
+  ).paths;
 }
 
 export function discardChanges(
@@ -108,10 +142,10 @@ function withChoice<Data>(
   project: Project,
   verb: Verb,
   selection: Selection,
-  options: Asking,
+  options: Asking & ApplyOptions,
   act: (choice: Choice) => Promise<Answer<Data>>,
 ): Promise<Answer<Data>> {
-  const { session, signal, cwd } = options;
+  const { session, signal, cwd, merge } = options;
   const locate = (path: string) => project.locate(path, cwd);
   return decide(project, options, async (stage, only) => {
     if (!stage) {
@@ -139,7 +173,7 @@ function withChoice<Data>(
       if (verb === "discard") {
         return aboutChanges(`Discard ${changes} from the stage?`, pending.files, numbers);
       }
-      const { files, notes } = assess(stage, pending, numbers);
+      const { files, notes } = assess(stage, pending, numbers, { merge });
       const about = aboutChanges(
         `Apply ${changes} to ${visible(stage.real.root)}?`,
         files,
@@ -154,7 +188,7 @@ function withChoice<Data>(
     };
     return {
       question: numbers.size > 0 ? question : undefined,
-      act: () => act({ verb, stage, pending, numbers, session }),
+      act: () => act({ verb, stage, pending, numbers, session, merge }),
     };
   });
 }
@@ -173,7 +207,9 @@ async function applyChanges({ store }: Project, choice: Choice) {
   const remainders = new Map<FileChange, Numbered[]>();
   for (const file of touched) remainders.set(file, await remainderOf(file, isChosen, verb));
 
-  const updates = updatesFor(pending, numbers, verb);
+  const unmerged = updatesFor(pending, numbers, verb);
+  const merges = verb === "apply" && choice.merge ? withMerges(stage, unmerged) : undefined;
+  const updates = merges?.updates ?? unmerged;
   const covered = withAncestors(updates.map(({ path }) => path));
   const notes = {
     numbers: pending.numbering.revivalOf(touched),
@@ -215,7 +251,16 @@ async function applyChanges({ store }: Project, choice: Choice) {
       lines.push(`Among them, ignored: ${listFirst(ignored.map(({ path }) => path))}.`);
     }
   }
-  const { conflicts } = written;
+  const merged = merges?.paths.filter((path) => made.has(path)) ?? [];
+  if (merged.length > 0) {
+    lines.push(
+      `Merged with the real folder's edits, which the stage has not run: ${listFirst(merged)}.`,
+    );
+  }
+  const conflicts = written.conflicts.map((conflict) => ({
+    ...conflict,
+    ...merges?.overlaps.get(conflict.path),
+  }));
   if (conflicts.length > 0) {
     lines.push(`${count(conflicts.length, "conflict")}, left alone:`, ...conflictLines(conflicts));
   }

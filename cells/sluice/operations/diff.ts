@@ -2,8 +2,10 @@
 import { WeirError } from "../../../core/errors.ts";
 import type { Answer } from "../../../core/result.ts";
 import { count, listFirst, quoted } from "../../../core/text.ts";
+import { markReviewed } from "../commits/seen.ts";
 import { mapWithPauses } from "../../../core/wait.ts";
 import type { Review } from "../data.ts";
+import { mayHaveCommits } from "../git/notes.ts";
 import { gitWork } from "../git/work.ts";
 import { listReasons } from "../listing.ts";
 import type { Project } from "../project.ts";
@@ -58,6 +60,7 @@ function review<T extends { numbers: number[] }>(
     const shown = await present({ stage, pending, files, paths });
     await savePending(stage, pending);
     if (!options.peek) {
+      markReviewed(stage, session, paths.length === 0 && (options.page ?? 1) === 1);
       await new ReviewMarks(project.store).add(
         readerName(session),
         pending.numbering,
@@ -158,7 +161,7 @@ export async function patch(project: Project, options: DiffOptions): Promise<Uin
   return shown?.bytes ?? new Uint8Array();
 }
 
-async function notesOn(subject: Subject, { ignored }: DiffOptions): Promise<string[]> {
+async function notesOn(subject: Subject, { ignored, session }: DiffOptions): Promise<string[]> {
   const { stage, pending, files, paths } = subject;
   const notes = [];
   const elsewhere = numbersOf(pending.files).length - numbersOf(files).length;
@@ -180,6 +183,12 @@ async function notesOn(subject: Subject, { ignored }: DiffOptions): Promise<stri
       `Commits were made in the stage, or its branches changed${where}. Git's own files are never applied, ` +
         "and the edits are listed like any others.",
     );
+    if (mayHaveCommits(stage)) {
+      const [list, land] = session === undefined
+        ? ['"weir commits"', '"weir land"']
+        : ["sluice_commits", "sluice_land"];
+      notes.push(`${list} shows the commits, and ${land} lands them as commits.`);
+    }
   }
   return notes;
 }

@@ -3,6 +3,8 @@
  * load when first used, so that a review does not wait for the code that runs or applies.
  */
 export const load = {
+  commits: () => import("../commits/list.ts"),
+  land: () => import("../commits/land.ts"),
   diff: () => import("./diff.ts"),
   discard: () => import("./discard.ts"),
   files: () => import("./files.ts"),

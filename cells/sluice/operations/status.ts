@@ -3,6 +3,7 @@ import { WeirError } from "../../../core/errors.ts";
 import type { Answer } from "../../../core/result.ts";
 import { count, listFirst, shorten, visible } from "../../../core/text.ts";
 import type { LogEntry, Status } from "../data.ts";
+import { branchNotes } from "../git/notes.ts";
 import { gitWork } from "../git/work.ts";
 import { expectedIsolation, ISOLATIONS, noSandboxWarning } from "../isolation/choose.ts";
 import { traitsOf } from "../isolation/traits.ts";
@@ -77,6 +78,7 @@ async function examine(
   if ((await gitWork(stage, capture.repositories)).length > 0) {
     lines.push("Git: the stage has commits or branch changes of its own");
   }
+  lines.push(...branchNotes(stage));
   for (const { command, job, pid } of jobs) {
     lines.push(`In use by: ${shorten(command, 100)} (${job ? `job ${job}, ` : ""}process ${pid})`);
   }

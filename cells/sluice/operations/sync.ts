@@ -1,12 +1,17 @@
 /** `sync` brings the real folder's newer edits into the stage. It never writes the real folder. */
-import { WeirError } from "../../../core/errors.ts";
+import { stopIfAborted, WeirError } from "../../../core/errors.ts";
+import { namesIn } from "../../../core/files.ts";
 import type { Answer } from "../../../core/result.ts";
-import { count, listFirst, quoted } from "../../../core/text.ts";
+import { count, listFirst, quoted, shorten } from "../../../core/text.ts";
+import { sleep } from "../../../core/wait.ts";
+import { listsPackages } from "../apply/packages.ts";
 import { SyncPlan } from "../apply/sync_plan.ts";
 import { transact } from "../apply/transaction.ts";
 import type { Written } from "../apply/write.ts";
-import type { Synced } from "../data.ts";
+import type { Conflict, Synced } from "../data.ts";
+import { readOrigin } from "../git/origin.ts";
 import { copyRepositories, refreshRepositories } from "../git/repositories.ts";
+import { hasMoved } from "../git/work.ts";
 import { answerOrRefuse, conflictLines, listReasons } from "../listing.ts";
 import type { Project } from "../project.ts";
 import { findPending, holdsWork, type Pending, renumber, savePending } from "../review/pending.ts";
@@ -17,9 +22,12 @@ import { nameOf } from "../stage/paths.ts";
 import { asConflicts, type Problem } from "../stage/problem.ts";
 import { captureReal, driftOf, type RealCapture } from "../stage/real_folder.ts";
 import type { Stage } from "../stage/stage.ts";
+import type { StageStore } from "../stage/store.ts";
 import type { SyncOptions, VerbOptions } from "../verbs.ts";
 
-const LOCKFILE = /[.-]lock(b|\.json|\.yaml)?$|^requirements.*\.txt$/;
+/** How long a sync waits for the running commands to end. */
+const WAIT_MS = 10_000;
+const POLL_MS = 50;
 const STALE_PACKAGES = "The stage's installed packages were not refreshed. A sync does that.";
 
 export async function sync(project: Project, given: SyncOptions): Promise<Answer<Synced>> {
@@ -30,16 +38,71 @@ export async function sync(project: Project, given: SyncOptions): Promise<Answer
     );
   }
   const options = { ...given, path: given.path && project.inside("settle", given.path, given.cwd) };
-  const answer = await project.withStage(options, async (stage) => {
-    const nothing = { updated: [], merged: [], conflicts: [] };
-    if (!stage) {
-      return { text: "There is no stage to sync. The first run takes one.", data: nothing };
+  const { store, settings } = project;
+  for (const end = Date.now() + WAIT_MS;;) {
+    const answer = await project.withStage(options, async (stage) => {
+      const nothing = { updated: [], merged: [], conflicts: [] };
+      if (!stage) {
+        return { text: "There is no stage to sync. The first run takes one.", data: nothing };
+      }
+      if (runningCommand(store)) return undefined;
+      const pending = await findPending(stage, settings, { signal: options.signal });
+      const { lines, data } = await syncStage(project, stage, pending, {
+        ...options,
+        explicit: true,
+      });
+      return answerOrRefuse(
+        lines.length > 0 ? lines : ["The stage is up to date."],
+        data,
+        data.conflicts,
+      );
+    });
+    if (answer) return project.withNotices(answer);
+    await waitForCommands(store, end, options);
+  }
+}
+
+/** Files must not change under a command. A job or an agent runs for hours, so neither counts. */
+function runningCommand(store: StageStore): string | undefined {
+  const user = store.users().find(({ job, terminal }) => !job && !terminal);
+  return user && `"${shorten(user.command, 60)}"`;
+}
+
+/** It holds no lock meanwhile, because a command may need that to end. */
+async function waitForCommands(
+  store: StageStore,
+  end: number,
+  options: VerbOptions,
+): Promise<void> {
+  let command = runningCommand(store);
+  if (command) options.progress?.({ message: `Waiting for ${command} to end` });
+  for (; command; command = runningCommand(store)) {
+    stopIfAborted(options.signal);
+    if (Date.now() > end) {
+      throw new WeirError(
+        "refused",
+        `Cannot sync: the stage is in use by ${command}. Sync again when it has ended.`,
+      );
     }
-    project.store.refuseIfInUse("sync", options.session);
-    const pending = await findPending(stage, project.settings, { signal: options.signal });
-    return await syncStage(project, stage, pending, { ...options, explicit: true });
-  });
-  return project.withNotices(answer);
+    await sleep(POLL_MS);
+  }
+}
+
+/** Brings the stage to the commits that have just landed. Returns what there is to tell. */
+export async function syncAfterLanding(
+  project: Project,
+  stage: Stage,
+  session?: string,
+): Promise<string[]> {
+  const command = runningCommand(project.store);
+  if (command) {
+    return [`The stage was not synced, because ${command} is running. Sync when it has ended.`];
+  }
+  const pending = await findPending(stage, project.settings);
+  const { lines } = await syncStage(project, stage, pending, { session, explicit: false });
+  return lines.length > 0
+    ? ["Then the stage was synced:", ...lines.map((line) => line.replace(/^/gm, "  "))]
+    : [];
 }
 
 /** Syncs a stage that is clean, and leaves any other. Returns notices for the user. */
@@ -49,16 +112,20 @@ export async function syncIfClean(
   options: VerbOptions,
 ): Promise<string[]> {
   const { store, settings } = project;
-  if (store.users().length > 0) return [];
+  if (runningCommand(store)) return [];
   const pending = await findPending(stage, settings, { signal: options.signal });
   await stage.save(pending.state);
   if (pending.files.length > 0) return [];
   try {
-    if (await holdsWork(stage, pending)) return await lagOf(stage, settings, options);
-    const unasked = { ...options, explicit: false };
-    const { text, data } = await syncStage(project, stage, pending, unasked);
-    const stale = data.updated.some((path) => LOCKFILE.test(nameOf(path)));
-    return [...data.updated.length > 0 ? [text] : [], ...stale ? [STALE_PACKAGES] : []];
+    // A landing may have left the stage's git behind, which then only looks like work.
+    const isBehind = readOrigin(stage)?.landing !== undefined;
+    if (!isBehind && await holdsWork(stage, pending)) return await lagOf(stage, settings, options);
+    const { lines, data } = await syncStage(project, stage, pending, {
+      ...options,
+      explicit: false,
+    });
+    if (data.conflicts.length > 0) lines.unshift("The stage was not brought up to date.");
+    return data.updated.length + data.conflicts.length > 0 ? lines : [];
   } catch (error) {
     if (!(error instanceof WeirError) || error.kind !== "refused") throw error;
     return [`The stage was not brought up to date. ${error.message}`];
@@ -75,10 +142,15 @@ async function lagOf(stage: Stage, settings: Settings, { signal }: VerbOptions):
   ];
 }
 
+interface Outcome {
+  lines: string[];
+  data: Synced;
+}
+
 type Syncing = SyncOptions & { explicit: boolean };
 
 /** Waits for any other stage's apply, so that it never copies half of one. */
-function syncStage(...args: Parameters<typeof syncLocked>): Promise<Answer<Synced>> {
+function syncStage(...args: Parameters<typeof syncLocked>): Promise<Outcome> {
   const [{ store }, , , { signal }] = args;
   return store.lockedWorkspace(() => syncLocked(...args), signal);
 }
@@ -88,7 +160,7 @@ async function syncLocked(
   stage: Stage,
   pending: Pending,
   options: Syncing,
-): Promise<Answer<Synced>> {
+): Promise<Outcome> {
   const { store, settings } = project;
   const { keep, path = "", session, explicit } = options;
   await savePending(stage, pending);
@@ -136,9 +208,26 @@ async function syncLocked(
     const where = `where they overlap or touch in ${listFirst([...plan.resolved], 10)}`;
     lines.push(`Kept the ${keep} side's edits, and dropped the other's, ${where}.`);
   }
-  lines.push(...await refreshTheRest(project, stage, pending, { ...found, skipped }, options));
+  const conflicts = [...plan.conflicts, ...faults];
+  lines.push(...await refreshGit(stage, conflicts, options));
+  const git = await copyRepositories(
+    stage,
+    settings,
+    found.capture.repositories,
+    found.room,
+    options,
+  );
+  // Refreshing the ignored files can take long, so an automatic sync does that only for new packages.
+  const needsPackages = updated.some(listsPackages);
+  if (explicit || needsPackages && lacksInstalled(stage, found)) {
+    lines.push(
+      ...await refreshIgnoredFiles(project, stage, pending, { ...found, skipped }, git, options),
+    );
+  } else {
+    if (needsPackages && found.capture.ignored.length > 0) lines.push(STALE_PACKAGES);
+    await stage.save();
+  }
 
-  const conflicts = asConflicts([...plan.conflicts, ...faults]);
   if (conflicts.length > 0) {
     lines.push(
       `${count(conflicts.length, "conflict")}, with both sides as they were:`,
@@ -151,8 +240,7 @@ async function syncLocked(
       : 'sluice_sync, with keep ("stage" or "real") and path';
     lines.push(`Settle each with ${how}.`);
   }
-  if (lines.length === 0) lines.push("The stage is up to date.");
-  return answerOrRefuse(lines, { updated, merged, conflicts }, conflicts);
+  return { lines, data: { updated, merged, conflicts: asConflicts(conflicts) } };
 }
 
 async function carryOut(
@@ -172,27 +260,53 @@ async function carryOut(
   return written;
 }
 
-/** Refreshes git. An explicit sync also refreshes the ignored files, which can take long. */
-async function refreshTheRest(
-  { settings }: Project,
+/** Moves the stage's own commits, and copies afresh each repository that holds no work. */
+async function refreshGit(
   stage: Stage,
-  { files }: Pending,
-  { capture, rules, room, skipped }: RealCapture & { skipped: Problem[] },
-  options: Syncing,
+  conflicts: readonly Conflict[],
+  options: VerbOptions,
 ): Promise<string[]> {
-  const lines = [];
   stage.tree.forget();
+  const lines = [];
+  const top = stage.record.repositories.find(({ path }) => path === "");
+  if (top && await hasMoved(stage, top)) {
+    const { moveCommits } = await import("../commits/move.ts");
+    lines.push(...await moveCommits(stage, conflicts.map(({ path }) => path)));
+  }
   const { renewed, kept } = await refreshRepositories(stage, options);
-  const git = await copyRepositories(stage, settings, capture.repositories, room, options);
   if (renewed > 0) {
     lines.push("The stage's git was copied afresh, with the real index and configuration.");
   }
-  if (kept > 0) lines.push("The stage's git holds work of its own, so it was not refreshed.");
-  if (!options.explicit) {
-    await stage.save();
-    return lines;
+  const nested = kept.filter((path) => path !== "");
+  if (nested.length > 0) {
+    lines.push(`Git in ${listFirst(nested)} holds work of its own, so it was not refreshed.`);
   }
+  return lines;
+}
 
+/** Whether the person has installed something since: an ignored folder, or a name in one, that the stage lacks. */
+function lacksInstalled(
+  { runtime, tree, real, coverage }: Stage,
+  { capture }: RealCapture,
+): boolean {
+  return capture.ignored.some(({ path, type }) => {
+    if (type !== "folder" || coverage.whyLeftOut(path)) return false;
+    const staged = new Set(
+      tree.item(path)?.type === "folder" ? namesIn(runtime, tree.full(path)) : [],
+    );
+    return namesIn(runtime, real.full(path)).some((name) => !staged.has(name));
+  });
+}
+
+async function refreshIgnoredFiles(
+  { settings }: Project,
+  stage: Stage,
+  { files }: Pending,
+  { capture, rules, skipped }: RealCapture & { skipped: Problem[] },
+  git: { room: number; leftOut: Problem[] },
+  options: Syncing,
+): Promise<string[]> {
+  const lines = [];
   const wanted = await chooseIgnored(stage, capture.ignored, git.room, rules);
   const { index, changed, failed } = await refreshIgnored(
     stage,

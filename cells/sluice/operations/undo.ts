@@ -1,12 +1,23 @@
-/** `undo` reverses the last apply, and leaves its changes pending. */
+/** `undo` reverses the last apply or landing, and leaves its changes pending. */
 import { WeirError } from "../../../core/errors.ts";
 import type { Answer } from "../../../core/result.ts";
 import { count, listFirst, quoted, visible } from "../../../core/text.ts";
 import { checkUpdates } from "../apply/check.ts";
 import { Journal } from "../apply/journal.ts";
-import { transact } from "../apply/transaction.ts";
+import { reconcile } from "../apply/reconcile.ts";
+import { GivenUpError, transact } from "../apply/transaction.ts";
 import { namedPaths, reversed, type Update } from "../apply/updates.ts";
+import { shortId } from "../commits/log.ts";
+import { reclaimCommits } from "../commits/move.ts";
 import type { Conflict, Undone } from "../data.ts";
+import { RealRepository } from "../git/real.ts";
+import {
+  describeRef,
+  obstacleTo,
+  type RefMove,
+  refreshIndex,
+  reversedMove,
+} from "../git/ref_move.ts";
 import { answerOrRefuse, conflictLines, listed } from "../listing.ts";
 import type { Project } from "../project.ts";
 import { renumber } from "../review/pending.ts";
@@ -24,7 +35,7 @@ export async function undo(project: Project, options: Asking): Promise<Answer<Un
     if (journal) return journal;
     throw new WeirError(
       "refused",
-      "There is nothing to undo. Only the last apply can be taken back, once.",
+      "There is nothing to undo. Only the last apply or landing can be taken back, once.",
     );
   }
   // After a discard the changes need a stage to be pending in.
@@ -32,10 +43,11 @@ export async function undo(project: Project, options: Asking): Promise<Answer<Un
   return await decide(project, { ...options, create }, (stage) => ({
     question() {
       using applied = lastApply();
+      const { git } = applied.notes;
       const paths = namedPaths(applied.updates).map(visible);
       return {
-        title: `Undo the apply of ${appliedAt(project)}, in ${count(paths.length, "path")}?`,
-        detail: paths.join("\n"),
+        title: `Undo the ${nameOf(project, applied)}, in ${count(paths.length, "path")}?`,
+        detail: [...git ? [`Afterwards ${placeAfterUndo(git)}.`] : [], ...paths].join("\n"),
         identity: applied.id,
       };
     },
@@ -61,20 +73,28 @@ function refuseIfNotLatest({ store, isStageNamed }: Project): void {
 }
 
 /** An apply that landed nothing does not count, so the last one may be older than the reader thinks. */
-function appliedAt({ store }: Project): string {
+function nameOf({ store }: Project, { notes }: Journal): string {
   const at = new Date(Journal.timeOf(store.runtime, store.undoFolder)!);
-  return `${at.toISOString().slice(0, 16).replace("T", " ")} UTC`;
+  return `${notes.git ? "landing" : "apply"} of ${
+    at.toISOString().slice(0, 16).replace("T", " ")
+  } UTC`;
 }
 
 async function takeBack(project: Project, stage: Stage, applied: Journal): Promise<Answer<Undone>> {
   const { store, settings } = project;
-  const time = appliedAt(project);
+  const [name, landed] = [nameOf(project, applied), applied.notes.git];
   await renumber(stage, settings);
   const backward = applied.updates.map((update) => ({
     ...reversed(update),
     base: { item: update.from },
   }));
   const { open, held, conflicts: changed } = checkUpdates(stage, "undo", backward);
+  const git = landed && reversedMove(landed);
+  if (git) {
+    refuseAny(changed);
+    const obstacle = await obstacleTo(await RealRepository.open(stage), git);
+    if (obstacle) throw new GivenUpError("undo", obstacle);
+  }
   // No rule may hide a file that is about to leave the real folder.
   const leaving = namedPaths([...open, ...held].filter(({ to }) => !to));
   const openings = [
@@ -84,10 +104,12 @@ async function takeBack(project: Project, stage: Stage, applied: Journal): Promi
   await stage.save({ coverage: stage.coverage.open(openings) });
 
   // The real folder may have the only copy of what was applied, so the stage gets it first.
-  const { updates: restaging, conflicts } = restage(stage, open);
+  const { updates: restaging, conflicts } = restage(stage, open, applied.updates);
   if (restaging.length > 0) {
     conflicts.push(...(await transact(store, stage, "sync", restaging)).conflicts);
   }
+  if (git) refuseAny(conflicts);
+  if (git?.checkedOut) await reclaimCommits(stage, git.from, git.to);
   const inTheWay = new Set(conflicts.map(({ path }) => path));
   const blocked = new Set(
     open.filter(({ path }) => isUnder(inTheWay, path)).map(({ group }) => group),
@@ -97,7 +119,8 @@ async function takeBack(project: Project, stage: Stage, applied: Journal): Promi
     same(stage.base.get(update.path), update.from) ? update : { ...update, base: undefined }
   );
   const updates = [...open, ...back].filter(({ group }) => !blocked.has(group));
-  const written = await transact(store, stage, "undo", updates);
+  const written = await transact(store, stage, "undo", updates, { git });
+  if (git?.checkedOut) await refreshIndex(stage);
   await renumber(stage, settings, { revival: applied.notes.numbers });
 
   const left = asConflicts([...changed, ...conflicts, ...written.conflicts]);
@@ -105,40 +128,61 @@ async function takeBack(project: Project, stage: Stage, applied: Journal): Promi
   const stayed = new Set(written.stayed);
   const kept = written.stayed.filter((folder) => !aboveLeft.has(folder));
   const undone = namedPaths(written.done).filter((path) => !stayed.has(path));
-  const lines = undone.length === 0 ? ["Nothing was undone."] : [
-    `Took back the apply of ${time} in ${
-      count(undone.length, "path")
-    }. Its changes are pending again:`,
-    ...listed(undone, visible),
-  ];
-  if (undone.length > 0) store.log({ event: "undone", detail: listFirst(undone, 20) });
+  const lines = [];
+  if (landed) lines.push(`Took back the ${name}: ${placeAfterUndo(landed)}.`);
+  if (undone.length > 0) {
+    const paths = count(undone.length, "path");
+    const did = landed ? "" : `Took back the ${name} in ${paths}. `;
+    lines.push(`${did}Its changes are pending again:`, ...listed(undone, visible));
+  }
+  if (lines.length === 0) lines.push("Nothing was undone.");
+  else store.log({ event: "undone", detail: landed ? lines[0] : listFirst(undone, 20) });
   if (left.length > 0) lines.push("Left as they are:", ...conflictLines(left));
   if (kept.length > 0) lines.push(`Kept, because they hold other files: ${listFirst(kept)}.`);
   return answerOrRefuse(lines, { undone, left }, left);
+}
+
+/** A landing is taken back whole or not at all. */
+function refuseAny(conflicts: readonly Conflict[]): void {
+  if (conflicts.length === 0) return;
+  const lines = ["Cannot undo the landing: these have changed since. Nothing was changed."];
+  answerOrRefuse([...lines, ...conflictLines(conflicts)], {
+    undone: [],
+    left: asConflicts(conflicts),
+  }, conflicts);
+}
+
+function placeAfterUndo(move: RefMove): string {
+  const now = move.from
+    ? `is back at ${shortId(move.from)}`
+    : move.checkedOut
+    ? "has no commit"
+    : "is gone";
+  return `${describeRef(move)} ${now}, from ${shortId(move.to!)}`;
 }
 
 /** Returns the updates that bring the applied state into the stage and the base. They overwrite no other work. */
 function restage(
   stage: Stage,
   backward: readonly Update[],
+  forward: readonly Update[],
 ): { updates: Update[]; conflicts: Conflict[] } {
   const { tree, real, base } = stage;
   const updates = new Map<string, Update>();
   const blocked = new Set<string>();
+  const leftInBase = new Map(forward.map(({ path, base }) => [path, base?.item]));
   for (const { path, from: applied, to: original, group, implied } of backward) {
     const [based, staged] = [base.get(path), tree.item(path)];
     // An edit that was made on top of the applied state takes its place, but a plain revert does not.
     if (same(based, applied) && !same(staged, original)) continue;
     const isKnown = [based, applied, original].some((known) => same(staged, known));
-    if (!isKnown && !(implied && (!staged || staged.type === "folder"))) blocked.add(path);
-    else {updates.set(path, {
-        path,
-        from: staged,
-        to: applied,
-        group,
-        implied,
-        base: { item: applied },
-      });}
+    // A merge wrote the person's edits too, and the stage must get those as a sync would bring them.
+    const wasMerged = !isKnown && !implied && based && same(based, leftInBase.get(path));
+    const synced = wasMerged ? reconcile({ base: based, stage: staged, real: applied }) : undefined;
+    const update = { path, from: staged, to: applied, group, implied, base: { item: applied } };
+    if (synced && "how" in synced) updates.set(path, { ...update, to: synced.item });
+    else if (isKnown || implied && (!staged || staged.type === "folder")) updates.set(path, update);
+    else blocked.add(path);
   }
 
   const toFill = withAncestors(

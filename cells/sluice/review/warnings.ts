@@ -4,7 +4,9 @@ import { lineStarts } from "../../../core/diff/mod.ts";
 import { reservedOnWindows } from "../../../core/platform.ts";
 import { listFirst } from "../../../core/text.ts";
 import { checkUpdates } from "../apply/check.ts";
+import { withMerges } from "../apply/merge.ts";
 import { updatesFor } from "../apply/updates.ts";
+import { branchNotes } from "../git/notes.ts";
 import { listReasons } from "../listing.ts";
 import { type Problem, unreadable } from "../stage/problem.ts";
 import type { Stage } from "../stage/stage.ts";
@@ -80,8 +82,15 @@ export interface Assessment {
 }
 
 /** Assesses the files that have one of these changes. The conflicts come from a dry run of applying them. */
-export function assess(stage: Stage, pending: Pending, numbers: ReadonlySet<number>): Assessment {
-  const { conflicts } = checkUpdates(stage, "apply", updatesFor(pending, numbers, "apply"));
+export function assess(
+  stage: Stage,
+  pending: Pending,
+  numbers: ReadonlySet<number>,
+  { merge = false } = {},
+): Assessment {
+  const planned = updatesFor(pending, numbers, "apply");
+  const merged = merge ? withMerges(stage, planned) : undefined;
+  const { conflicts } = checkUpdates(stage, "apply", merged?.updates ?? planned);
   const reasons = new Map(conflicts.map(({ path, reason }) => [path, reason]));
   const files = filesWith(pending.files, numbers).map((file) => ({
     ...file,
@@ -89,7 +98,10 @@ export function assess(stage: Stage, pending: Pending, numbers: ReadonlySet<numb
     conflict: pathsOf(file).map((path) => reasons.get(path)).find(Boolean),
   }));
 
-  const notes = [];
+  const notes = branchNotes(stage);
+  if (merged?.paths.length) {
+    notes.push(`These will be merged with the real folder's edits: ${listFirst(merged.paths)}.`);
+  }
   const needSync = conflicts.filter((conflict) => syncWouldHelp(stage, conflict));
   if (needSync.length > 0) {
     const paths = listFirst(needSync.map(({ path }) => path));

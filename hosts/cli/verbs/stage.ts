@@ -14,9 +14,14 @@ const verb = (ask: Ask) => async (invocation: Invocation): Promise<Outcome> => {
 };
 
 export const status = verb((sluice, options) => sluice.status(options));
-export const apply = verb((sluice, options, { words }) => sluice.apply(words, options));
+export const apply = verb((sluice, options, { words, flags: { merge } }) =>
+  sluice.apply(words, { ...options, merge })
+);
 export const commits = verb((sluice, options, { words: [commit], flags: { patch } }) =>
   sluice.commits({ ...options, commit, patch })
+);
+export const land = verb((sluice, options, { flags: { branch } }) =>
+  sluice.land({ ...options, branch })
 );
 export const discard = verb((sluice, options, { words }) =>
   sluice.discard(words.length > 0 ? words : undefined, options)

@@ -203,7 +203,7 @@ test("a command that removes the staged folder leaves a stage that still works",
   assertEquals(await p.sh("cat a"), "1\n");
 });
 
-test("a background process is a job that blocks sync and discard, and ends when Weir closes", async () => {
+test("a background process is a job that blocks discard but not sync, and ends when Weir closes", async () => {
   await using p = await project({});
   const { data } = await p.ok("sluice_run", { command: "sleep 300 & echo $!" });
   const other = await p.open();
@@ -213,13 +213,11 @@ test("a background process is a job that blocks sync and discard, and ends when 
     command: "sleep 300 & echo $!",
     job: data.job,
   }]]);
-  for (const tool of ["sluice_sync", "sluice_discard"]) {
-    const { text } = await other.call(tool);
-    assertIncludes(
-      text,
-      `"sleep 300 & echo $!" (job ${data.job}). Wait for it, or end a job with job_stop.`,
-    );
-  }
+  assertIncludes(
+    (await other.call("sluice_discard")).text,
+    `"sleep 300 & echo $!" (job ${data.job}). Wait for it, or end a job with job_stop.`,
+  );
+  await other.ok("sluice_sync");
   await p.weir.close();
   const stat = `/proc/${data.output.trim()}/stat`;
   assert(!fs.existsSync(stat) || /\) Z /.test(fs.readFileSync(stat, "utf8")));
