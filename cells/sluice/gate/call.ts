@@ -22,8 +22,6 @@ export class Call {
   readonly analysis: Analysis;
   /** The word that named the program. */
   readonly path: string;
-  /** The program's name, in lower case and without folder or `.exe`. */
-  readonly name: string;
   readonly args: readonly string[];
   readonly options: readonly Option[];
   readonly operands: readonly string[];
@@ -37,12 +35,16 @@ export class Call {
   ) {
     this.analysis = fields.analysis;
     this.path = fields.path;
-    this.name = programName(fields.path);
     this.args = fields.args;
     this.options = fields.options;
     this.operands = fields.operands;
     this.input = fields.input;
     this.run = fields.run;
+  }
+
+  /** The program's name, in lower case and without folder or `.exe`. */
+  get name(): string {
+    return programName(this.path);
   }
 
   has(names: string): boolean {

@@ -218,9 +218,8 @@ const forwards = (program: Program, call: Call) =>
 function isDryRun(program: Program, call: Call): boolean {
   const { args } = call;
   // Among other arguments, `--version` usually picks a version, and `-v` means verbose.
-  if (args.length === 1 && nameSet(`--version -V /? ${program.version ?? ""}`).has(args[0])) {
-    return true;
-  }
+  const alone = args.length === 1 ? args[0] : "";
+  if (nameSet("--version -V /?").has(alone) || nameSet(program.version).has(alone)) return true;
   const isDryRunOption = ({ name, value }: Option) => {
     // In `docker rm -f --dry-run` it is read as the value of `-f`, which other subcommands take.
     if (value === "--dry-run") return true;
@@ -241,9 +240,9 @@ function startsWithValue({ args, operands, analysis }: Call): boolean {
 }
 
 function judge(program: Program, call: Call): string | void {
+  if (!program.rules && !program.outputs && !program.client && program !== UNKNOWN_PROGRAM) return;
   if (isDryRun(program, call)) return;
   if (program === UNKNOWN_PROGRAM) return guessUnknownClient(call);
-  if (!program.rules && !program.outputs) return;
   const subject = program.slashOptions
     ? new Call({ ...call, operands: call.operands.map((word) => word.toLowerCase()) })
     : call;
@@ -253,7 +252,7 @@ function judge(program: Program, call: Call): string | void {
   }
   if (!rule && program.client) guessKnownClient(call);
   const effect = rule?.[1] ?? "pass";
-  if (rule && effect !== "pass") {
+  if (rule && rule[0] !== "" && effect !== "pass") {
     call.analysis.action = [call.name, ...verbOf(rule[0], subject)].join(" ");
   }
   const asksHelp = !forwards(program, call) && call.args.at(-1) === "-h" &&
