@@ -23,13 +23,16 @@ test(`a process killed ${KILLS} times while it applies, undoes and syncs 200 fil
   writeFiles(tree, files("new"));
   const [old, next] = [p.snapshot(), p.snapshot(tree)];
   let recovered = 0;
+  const delays = fc.sample(fc.noBias(fc.integer({ min: 0, max: 900 })), {
+    ...seeded(1),
+    numRuns: KILLS + 60,
+  });
+  let kills = 0;
 
-  for (
-    const delay of fc.sample(fc.noBias(fc.integer({ min: 0, max: 900 })), {
-      ...seeded(1),
-      numRuns: KILLS,
-    })
-  ) {
+  // A kill can fall between two journals, so this goes on until one has not.
+  for (; kills < KILLS || recovered === 0; kills++) {
+    assert(kills < delays.length, "no kill left a journal to finish");
+    const delay = delays[kills];
     const child = startModule(new URL("../../support/apply_until_killed.js", import.meta.url), [
       p.workspace,
       p.home,
@@ -58,5 +61,5 @@ test(`a process killed ${KILLS} times while it applies, undoes and syncs 200 fil
   }
   await p.cell.apply("all");
   assertEquals(p.snapshot(), next);
-  console.log(`${recovered} of ${KILLS} kills left a journal to finish`);
+  console.log(`${recovered} of ${kills} kills left a journal to finish`);
 });
