@@ -8,7 +8,7 @@ const PARAGRAPHS = {
   sluice_run:
     `Work on this project through these tools. They act on a staged copy, and the person's real folder changes only when changes are applied. Run commands with sluice_run, and use sluice_read, sluice_write and sluice_edit for files. Other tools see the real folder, without your staged edits, so search with sluice_run too.
 
-When the work is done, read sluice_diff, and land it with sluice_apply. A command whose effect a copy cannot contain, such as an install or a push, is held: repeat it with allow: true only if the task needs that effect. Some calls wait for the person's approval. Do not work around a no.`,
+When the work is done, read sluice_diff, and land it with sluice_apply, or your commits with sluice_land. A command whose effect a copy cannot contain, such as an install or a push, is held: repeat it with allow: true only if the task needs that effect. Some calls wait for the person's approval. Do not work around a no.`,
   job_wait:
     "A slow call answers with its output so far and a job id, and goes on. job_wait reads more, and job_stop ends it. Start a dev server that way.",
   weir_help:
