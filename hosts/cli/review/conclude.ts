@@ -65,11 +65,12 @@ async function carryOut(
     const selection = ready.filter((change) => !stranded.includes(change)).map(({ id }) =>
       `id:${id}`
     );
-    const applying = { ...options, merge };
     const result = selection.length === 0
       ? undefined
       : await attempt<{ paths: string[] }>(() =>
-        verb === "apply" ? sluice.apply(selection, applying) : sluice.discard(selection, options)
+        verb === "apply"
+          ? sluice.apply(selection, { ...options, merge })
+          : sluice.discard(selection, options)
       );
     // A selection that is refused whole gives no paths.
     const isRefusedWhole = result?.isError && result.data.error.kind !== "failed" &&

@@ -23,7 +23,10 @@ export function finish(state: State, consent: Consent = {}): Next {
     drop: changesWith(state, "drop").length > 0,
   };
   const question = (Object.keys(due) as Question[]).find((one) => due[one] && !(one in consent));
-  if (question) return { ...state, mode: { name: "question", question, consent } };
+  // The other questions wait until it is known what the commits leave pending.
+  if (question && !consent.commits) {
+    return { ...state, mode: { name: "question", question, consent } };
+  }
   return { ...state, mode: { name: "reading" }, effect: { type: "finish", consent } };
 }
 

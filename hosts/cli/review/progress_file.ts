@@ -21,8 +21,14 @@ const schema = v.object({
 export class ProgressFile {
   #runtime: Runtime;
   #path: string;
+  #others: Progress["answers"];
 
-  constructor({ flags }: Invocation, { runtime, home, workspace, config }: Settings) {
+  /** With `paths`, the answers for other files stay as they are found. */
+  constructor(
+    { flags }: Invocation,
+    { runtime, home, workspace, config }: Settings,
+    paths?: ReadonlySet<string>,
+  ) {
     const stage = flags.stage ?? Object(config.sections.sluice).stage ?? "default";
     const key = JSON.stringify([runtime.realPath(workspace), stage]);
     this.#runtime = runtime;
@@ -31,6 +37,7 @@ export class ProgressFile {
       "reviews",
       `${createHash("sha256").update(key).digest("hex").slice(0, 16)}.json`,
     );
+    this.#others = paths ? this.read().answers.filter(({ path }) => !paths.has(path)) : [];
   }
 
   /** A damaged file counts as none: every change is then asked about again. */
@@ -43,7 +50,8 @@ export class ProgressFile {
     }
   }
 
-  async write(progress: Progress): Promise<void> {
+  async write({ answers, comments }: Progress): Promise<void> {
+    const progress = { answers: [...this.#others, ...answers], comments };
     const runtime = this.#runtime;
     if (progress.answers.length + progress.comments.length === 0) return runtime.remove(this.#path);
     makePrivateFolder(runtime, dirname(this.#path));

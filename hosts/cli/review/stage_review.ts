@@ -1,14 +1,16 @@
 /** A stage on the review screen, from the first frame to what lands. */
 import type { Review } from "../../../cells/sluice/data.ts";
 import { WeirError } from "../../../core/errors.ts";
+import { visibleLines } from "../../../core/text.ts";
 import type { Invocation, Outcome } from "../invocation.ts";
 import type { OpenedStage } from "../open.ts";
 import { conclude, UNTOUCHED } from "./conclude.ts";
 import { unmerged } from "./finish.ts";
-import { type Progress, progressOf } from "./follow.ts";
+import { follow, progressOf } from "./follow.ts";
 import { ProgressFile } from "./progress_file.ts";
 import { showReview } from "./session.ts";
 import { type Scope, StageReader } from "./stage_source.ts";
+import type { Consent, State } from "./state.ts";
 
 export async function reviewOnScreen(
   invocation: Invocation,
@@ -17,45 +19,62 @@ export async function reviewOnScreen(
   scope: Scope,
 ): Promise<Outcome> {
   const reader = new StageReader(stage, scope, review);
-  const file = new ProgressFile(invocation, stage.settings);
-  const kept = file.read();
   // A review of some paths leaves the answers for the others as they are.
-  const shown = new Set(review.changes.map(({ path }) => path));
-  const others = scope.paths?.length ? kept.answers.filter(({ path }) => !shown.has(path)) : [];
-  const save = ({ answers, comments }: Progress) =>
-    file.write({ answers: [...others, ...answers], comments });
+  const shown = scope.paths?.length ? new Set(review.changes.map(({ path }) => path)) : undefined;
+  const file = new ProgressFile(invocation, stage.settings, shown);
 
-  const { state, consent } = await showReview(invocation, {
-    contents: await reader.read(),
-    kept,
-    refresh: () => reader.read(),
-    widen: (path) => reader.widen(path),
-    edit: async (path, line) =>
-      (await import("./editor.ts")).editStaged(invocation, stage, path, line),
-    save,
-  });
-  const progress = progressOf(state);
-  await save(progress);
-  if (!consent) {
-    const hasProgress = progress.answers.length + progress.comments.length > 0;
-    throw new WeirError(
-      "cancelled",
-      UNTOUCHED + (hasProgress ? " Your answers are kept for the next review." : ""),
-    );
+  for (let contents = await reader.read(), hasLanded = false;; hasLanded = true) {
+    const { state, consent } = await showReview(invocation, {
+      contents,
+      kept: file.read(),
+      refresh: () => reader.read(),
+      widen: (path) => reader.widen(path),
+      edit: async (path, line) =>
+        (await import("./editor.ts")).editStaged(invocation, stage, path, line),
+      save: (progress) => file.write(progress),
+    });
+    await file.write(progressOf(state));
+    const untouched = hasLanded ? "Nothing else has landed." : UNTOUCHED;
+    if (!consent) {
+      const hasProgress = state.answers.size + state.comments.length > 0;
+      const kept = hasProgress ? " Your answers are kept for the next review." : "";
+      throw new WeirError("cancelled", untouched + kept);
+    }
+    if (!consent.commits) {
+      const outcome = await finishWith(invocation, stage, file, state, consent);
+      return { ...outcome, text: outcome.text && untouched };
+    }
+
+    const landed = await stage.sluice.land({ ...stage.options, tip: state.commits.at(-1)!.id });
+    invocation.screen.print(visibleLines(landed.text));
+    contents = await reader.read();
+    // A change that a commit held only half of is a new change now, and must be read again.
+    const rest = follow(state, contents, 0);
+    await file.write(progressOf(rest));
+    if (rest.changes.every(({ id, conflict }) => rest.answers.get(id) === "accept" && !conflict)) {
+      return { status: (await finishWith(invocation, stage, file, rest, {})).status };
+    }
   }
+}
 
-  const answers = new Map(
-    [...state.answers].filter(([, choice]) => choice !== "drop" || consent.drop),
-  );
-  const conflicts = consent.merge ? unmerged(state) : [];
-  const merges = new Set([...state.merges, ...conflicts.map(({ path }) => path)]);
+async function finishWith(
+  invocation: Invocation,
+  stage: OpenedStage,
+  file: ProgressFile,
+  state: State,
+  consent: Consent,
+): Promise<Outcome> {
+  const progress = progressOf(state);
   const { undone, ...outcome } = await conclude(invocation, stage, {
     changes: state.changes,
-    answers,
-    merges,
+    answers: new Map([...state.answers].filter(([, choice]) => choice !== "drop" || consent.drop)),
+    merges: new Set([
+      ...state.merges,
+      ...consent.merge ? unmerged(state).map(({ path }) => path) : [],
+    ]),
   });
   // An answer that could not be carried out is kept for another try.
   const ids = new Set(undone.map(({ id }) => id));
-  await save({ ...progress, answers: progress.answers.filter(({ id }) => ids.has(id)) });
+  await file.write({ ...progress, answers: progress.answers.filter(({ id }) => ids.has(id)) });
   return outcome;
 }

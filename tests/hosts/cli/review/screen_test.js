@@ -4,6 +4,7 @@ import { assert, assertEquals, assertMatch, assertNotMatch } from "../../../supp
 import { cliProject, THIRTY, THREE_EDITS, weirCommand } from "../../../support/cli.js";
 import { assertIncludes, until } from "../../../support/expect.js";
 import { writeFiles } from "../../../support/folder.js";
+import { commitAll, git } from "../../../support/project.js";
 import { inTmux, tmuxTest } from "../../../support/tmux.js";
 
 const WITH_TWO = THIRTY.replace("line 2\n", "line two\n");
@@ -197,4 +198,65 @@ tmuxTest("an ignored file is marked in every view", async () => {
     command: ["env", "TERM=dumb", ...weirCommand()],
   });
   await plain.shows(/\.env.*\(ignored\)[^]*\(1\/1\)/);
+});
+
+tmuxTest(
+  "a file that the person has edited too is marked, and merges only on their word",
+  async () => {
+    await using project = await edited();
+    const mine = THIRTY.replace("line 9\n", "my nine\n");
+    writeFiles(project.workspace, { "a.txt": mine });
+    {
+      await using terminal = await review(project);
+      await terminal.shows(/a\.txt +! [^]*Conflict: [^]*m[^]+merges/);
+      await terminal.type("yq");
+      await terminal.shows("Merge with your own edits to a.txt?");
+      await terminal.type("n");
+      assertEquals([(await terminal.ended()).status, project.read("a.txt")], [1, mine]);
+    }
+    await using terminal = await review(project);
+    await terminal.type("mq");
+    assertEquals((await terminal.ended()).status, 0);
+    assertEquals(project.read("a.txt"), mine.replace("line 2\n", "line two\n"));
+    assertEquals((await pending(project)).length, 2);
+  },
+);
+
+tmuxTest("commits land as commits, and what they held only half of is shown again", async () => {
+  await using project = cliProject({ "a.txt": THIRTY });
+  commitAll(project.workspace);
+  await project.weir([
+    "run",
+    "echo one > b; git add b; git commit -qm 'Add b'; echo two >> b; echo c > c",
+  ]);
+  await using terminal = await review(project);
+  await terminal.shows(/1 commit[^]*Add b/);
+  await terminal.type("Aq");
+  await terminal.shows("Land 1 commit on your branch");
+  await terminal.type("y");
+  await terminal.shows(/1 of 2 changes left[^]*\+ two/);
+  assertEquals([git(project.workspace, "log", "-1", "--format=%s"), project.read("b")], [
+    "Add b\n",
+    "one\n",
+  ]);
+  await terminal.type("yq");
+  assertEquals([(await terminal.ended()).status, project.read("b"), project.read("c")], [
+    0,
+    "one\ntwo\n",
+    "c\n",
+  ]);
+});
+
+tmuxTest("a review of one path lands only that, and keeps the answers for others", async () => {
+  await using project = await edited("; echo b > b");
+  for (const [path, last] of [["a.txt", "C-c"], ["b", "q"]]) {
+    await using terminal = await review(project, {}, [path]);
+    await terminal.type("y");
+    await terminal.shows("✓ 1");
+    await terminal.press(last);
+    await terminal.ended();
+  }
+  assertEquals([project.read("a.txt"), project.read("b")], [THIRTY, "b\n"]);
+  await using terminal = await review(project);
+  await terminal.shows("Kept 1 answer");
 });
