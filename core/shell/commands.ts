@@ -21,7 +21,9 @@ export interface ShellWord {
 
 /** One simple command, with its wrappers removed. */
 export interface SimpleCommand {
-  /** The program's name, without folder or `.exe`. Undefined if only running the line would tell. */
+  /**
+   * The program's name, without folder or `.exe`. Undefined if only running the line would tell.
+   */
   readonly program: string | undefined;
   /** The word that names the program. */
   readonly name: ShellWord;

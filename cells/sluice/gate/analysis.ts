@@ -75,7 +75,9 @@ export class Analysis {
   locals: string[] = [];
   /** The install prefix that the line has configured, as with `./configure --prefix`. */
   installPrefix: string | undefined;
-  /** Whether paths are read as Windows reads them: on Windows, and in PowerShell or cmd anywhere. */
+  /**
+   * Whether paths are read as Windows reads them: on Windows, and in PowerShell or cmd anywhere.
+   */
   windowsPaths: boolean;
   depth = 0;
   readonly #contents = new Map<string, string>();

@@ -180,7 +180,9 @@ function xargs(
 
 const SYNTAXES = new WeakMap<Program, OptionSyntax>();
 
-/** Rewrites `/Name:value` as `-name=value`. Git Bash needs the slash doubled, so `//Name` works too. */
+/**
+ * Rewrites `/Name:value` as `-name=value`. Git Bash needs the slash doubled, so `//Name` works too.
+ */
 function withDash(arg: string): string {
   const [, name, value] = /^(?:\/\/?|-)([\w?*+-]+)(?:[:=]([^]*))?$/.exec(arg) ?? [];
   if (name === undefined) return arg;

@@ -2,7 +2,9 @@
 export type PowerShellNode =
   /** A string, a number or a bare word, without its quotes and escapes. */
   | { readonly type: "Text"; readonly value: string }
-  /** `$name`, or `@name` for a splat. The name is in lower case and may have a drive: `env:path`. */
+  /**
+   * `$name`, or `@name` for a splat. The name is in lower case and may have a drive: `env:path`.
+   */
   | { readonly type: "Variable"; readonly name: string; readonly splat?: boolean }
   /** A string or word that has variables in it. */
   | { readonly type: "Template"; readonly parts: readonly PowerShellNode[] }

@@ -81,7 +81,9 @@ const isClient = ({ receiver }: CallSite) =>
   /^(?:requests|httpx|axios|got|ky|superagent|needle|Net::HTTP|HTTP)$/.test(receiver);
 const CHANGES = /^(?:POST|PUT|PATCH|DELETE)$/i;
 
-/** `fetch(url, { method })`, `Request(url, data=…)`, `urlopen(url, body)`, `request("POST", url)`. */
+/**
+ * `fetch(url, { method })`, `Request(url, data=…)`, `urlopen(url, body)`, `request("POST", url)`.
+ */
 function request(site: CallSite): void {
   const { args, value, source, offset } = site;
   if (CHANGES.test(value(args[0]))) {

@@ -19,7 +19,9 @@ function sourcesAndDestination(
   };
 }
 
-/** Judges a copy to `destination`, which may be the new name or a folder that receives each source. */
+/**
+ * Judges a copy to `destination`, which may be the new name or a folder that receives each source.
+ */
 export function copyInto(
   { analysis }: Call,
   sources: readonly string[],
@@ -55,7 +57,9 @@ const install: Judge = (call) => {
   if (destination !== undefined) copyInto(call, sources, destination, false);
 };
 
-/** Judges a move to `destination`, which may be the new name or a folder that receives each source. */
+/**
+ * Judges a move to `destination`, which may be the new name or a folder that receives each source.
+ */
 export function moveInto(call: Call, sources: readonly string[], destination: string): void {
   for (const source of sources) call.analysis.write(source, { entry: true, tree: true });
   if (call.has("-T --no-target-directory")) {

@@ -1,4 +1,6 @@
-/** The clients of hosted services, secret stores and backup stores, which are judged by their verbs. */
+/**
+ * The clients of hosted services, secret stores and backup stores, which are judged by their verbs.
+ */
 import type { Family, Rule } from "../rule.ts";
 import { destroysDatabase } from "./databases.ts";
 

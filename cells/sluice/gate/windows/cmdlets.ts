@@ -58,7 +58,9 @@ const remove: Judge = (call) => {
   removePaths(call, onlyFiles(call, paths), true);
 };
 
-/** Returns the sources and the destination. Extra operands are read as `cp a b folder` reads them. */
+/**
+ * Returns the sources and the destination. Extra operands are read as `cp a b folder` reads them.
+ */
 function sourcesAndDestination(call: Call): [string[], string] {
   const ends = [...pathsIn(call, "-destination", ["."]), ...pathsIn(call, "", call.operands)];
   return [[...pipedPaths(call), ...ends.slice(0, -1)], ends.at(-1)!];

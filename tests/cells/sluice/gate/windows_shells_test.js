@@ -52,7 +52,8 @@ test("PowerShell and cmd may read a protected folder, and do nothing else with i
   const held = [
     ...String.raw`sc C:\src\app\a b|ri \src -r|cd c:\SRC\app|Format-Code -Path ..\..\src\app
       |& C:\src\app\build.ps1|tidy "$env:SystemDrive\src\app"|ni -Type Junction j -Target C:\src\app
-      |[Tidy]::Run('C:\src\app')|Set-Thing C:\src\app|$env:OUT='C:\src\app'`.split("|").map(pwsh),
+      |[Tidy]::Run('C:\src\app')|Export-Thing -Folder C:\src\app|Set-Thing C:\src\app|$env:OUT='C:\src\app'`
+      .split("|").map(pwsh),
     ...String.raw`rd /s C:\src|cd /d C:\src\app|echo a > \src\app\a|tidy C:\src\app`.split("|").map(
       cmd,
     ),
