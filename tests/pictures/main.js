@@ -25,9 +25,9 @@ for (const [name, colors] of Object.entries(THEMES)) {
   });
   await terminal.shows("README.md");
   await terminal.type("ynyyycKeep free shipping at 5000.");
-  await terminal.press("Enter", "Left", "Right", "j", "j", "j");
+  await terminal.press("Enter", "Right", "Left", "j", "j", "j");
   // Syntax colour comes a frame after the text.
-  const capture = await terminal.shows(/▌.*\[6\][^]*»[^]*mreturn\W\[/, "-e", "-N");
+  const capture = await terminal.shows(/mimport\W\[[^]*▌.*\[6\][^]*»[^]*mreturn\W\[/, "-e", "-N");
   fs.writeFileSync(
     new URL(`../../docs/review-${name}.svg`, import.meta.url),
     toSvg(capture, SIZE, colors),
