@@ -105,6 +105,7 @@ export function guard(project: Project): Wrapper<"exec"> {
         await approvals.require(call, {
           seconds: settings.approval_seconds,
           like: likeOf(findings),
+          subject: visibleLines(command),
           title: `Run a command that is not contained (${categories.join(", ")})?`,
           detail: [
             `In ${visible(place)}:`,

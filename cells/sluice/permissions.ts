@@ -1,6 +1,7 @@
 import type { CellContext, Permissions } from "../../core/cell.ts";
 import { absolute, resolveLinks } from "../../core/files.ts";
 import { findShell } from "../../core/process/program.ts";
+import { isBelowDev, resolveAllowPaths } from "./allow_paths.ts";
 import type { Settings } from "./settings.ts";
 
 export function permissions(
@@ -14,8 +15,12 @@ export function permissions(
     read: true,
     // bubblewrap mounts only what exists, so a missing one of `allow_paths` is made. Windows has
     // no shell that makes real links, and Deno makes none under a scope.
-    write: windows || [workspace, home, ...sandboxed ? allow_paths : []]
-      .map((path) => resolveLinks(runtime, absolute(runtime, path))),
+    write: windows || [
+      ...[workspace, home].map((path) => resolveLinks(runtime, absolute(runtime, path))),
+      ...resolveAllowPaths(runtime, sandboxed ? allow_paths : []).filter((path) =>
+        !isBelowDev(path)
+      ),
+    ],
     run: [
       ...shell === undefined ? [] : [shell],
       // Git's bash is seldom on PATH.

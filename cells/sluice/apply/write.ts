@@ -213,6 +213,7 @@ async function make(
   const at = tree.full(path);
   const obstacle = tree.obstacle(path);
   if (obstacle !== undefined) throw new Error(`${quoted(obstacle)} is not a folder`);
+  if (to && !isThere) tree.clearWhiteout(path);
   const hasBackup = isThere && !!backup && tryLink(tree, path, backup);
   const wasSaved = () => hasBackup && resolveBackup(tree, update);
   let hasBegun = false;

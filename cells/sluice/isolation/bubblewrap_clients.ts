@@ -15,7 +15,8 @@ export function clientLayers(site: Site, sandbox: Sandbox): Layer[] {
 /** A socket cannot be reached through an overlay, so each live one is mounted over it. */
 function socketLayers(site: Site, { machine, overlays }: Sandbox): Layer[] {
   const covered = overlays.map(({ path }) => path);
-  const sockets = (machine?.sockets ?? [])
+  const spellings = [...covered, site.context.runtime.env("HOME") ?? "/"];
+  const sockets = (machine?.sockets ?? []).filter((path) => isWithin(site, spellings, path))
     .flatMap((path) => readable(() => site.context.runtime.realPath(path)) ?? [])
     .filter((path) => isWithin(site, covered, path) && !isWithin(site, guarded(site), path));
   if (sockets.length === 0) return [];

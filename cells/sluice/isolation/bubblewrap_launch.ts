@@ -5,6 +5,7 @@ import { below } from "../../../core/platform.ts";
 import type { ExecRequest, Mount } from "../../../core/process/exec.ts";
 import { findProgram } from "../../../core/process/program.ts";
 import { join } from "../../../core/std/path.ts";
+import { isBelowDev } from "../allow_paths.ts";
 import { cachesOf } from "./bubblewrap_caches.ts";
 import { clientLayers } from "./bubblewrap_clients.ts";
 import { allowedPaths, isDevicePath, openingFor, writtenPaths } from "./bubblewrap_open.ts";
@@ -174,7 +175,7 @@ export function hostLauncher(
   const overlays = ignoredOverlays(site);
   const sandbox = overlays.length > 0 ? site.sandbox! : ALONE;
   const layers = [
-    ...stageLayers(site, []),
+    ...stageLayers(site, allowedPaths(site).filter((path) => !isBelowDev(path))),
     ...overlays.flatMap(overlayLayers),
     { path: ownFolders(site).tmp, source: site.tmp },
     ...mounts.map(({ source, target, readOnly }) => ({ path: target, source, readOnly })),

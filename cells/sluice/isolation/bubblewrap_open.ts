@@ -1,6 +1,7 @@
 /** Which real paths the sandbox lets a command write. */
 import { namesIn, resolveLinks } from "../../../core/files.ts";
 import { basename, dirname, join } from "../../../core/std/path.ts";
+import { isBelowDev } from "../allow_paths.ts";
 import type { Finding } from "../gate/finding.ts";
 import { hasOwnTmp, isInOwnTmp, TMP } from "./bubblewrap_tmp.ts";
 import type { Site } from "./isolation.ts";
@@ -23,8 +24,8 @@ export function allowedPaths(site: Site): string[] {
   const shut = ["/proc", ...guarded(site)];
   return site.allowPaths.filter((path) => {
     if (isWithin(site, shut, path)) return false;
-    // Deno will not look in /dev. A device that is not plugged in is left out when it is mounted.
-    if (isWithin(site, ["/dev"], path)) return true;
+    // A device that is not plugged in is left out when it is mounted.
+    if (isBelowDev(path)) return true;
     try {
       if (!runtime.lstat(path) && !/.\.\w+$/.test(basename(path))) {
         runtime.makeFolder(path, { recursive: true });
@@ -39,7 +40,7 @@ export function allowedPaths(site: Site): string[] {
 
 /** Whether one of `allow_paths` is a device, or a folder of devices. */
 export function isDevicePath(site: Site, path: string): boolean {
-  return isWithin(site, ["/dev"], path) || site.context.runtime.lstat(path)?.type === "special";
+  return isBelowDev(path) || site.context.runtime.lstat(path)?.type === "special";
 }
 
 /** The outside paths that these findings are known to write. */

@@ -1,5 +1,5 @@
 /** What a sandbox mounts where, decided once for bubblewrap and for a container. */
-import { errorCode } from "../../../core/errors.ts";
+import { errorCode, lacksPermission } from "../../../core/errors.ts";
 import { followLinks, linkTarget, resolveLinks } from "../../../core/links.ts";
 import { below } from "../../../core/platform.ts";
 import type { Runtime } from "../../../core/runtime/mod.ts";
@@ -103,11 +103,11 @@ export function linkResolver(
   return (path) => followLinks("/", path, targetOf, "/") ?? path;
 }
 
-/** Returns undefined if the system refuses the read, since it would refuse a command too. */
+/** Returns undefined if the system refuses the read, or Deno does, as it does below `/proc` and `/dev`. */
 export function readable<T>(read: () => T): T | undefined {
   try {
     return read();
   } catch (error) {
-    if (errorCode(error) === undefined) throw error;
+    if (errorCode(error) === undefined && !lacksPermission(error)) throw error;
   }
 }

@@ -286,11 +286,11 @@ async function refreshGit(
 
 /** Whether the person has installed something since: an ignored folder, or a name in one, that the stage lacks. */
 function lacksInstalled(
-  { runtime, tree, real, coverage }: Stage,
+  { runtime, tree, real, coverage, overlaid }: Stage,
   { capture }: RealCapture,
 ): boolean {
   return capture.ignored.some(({ path, type }) => {
-    if (type !== "folder" || coverage.whyLeftOut(path)) return false;
+    if (type !== "folder" || coverage.whyLeftOut(path) || overlaid.holding(path)) return false;
     const staged = new Set(
       tree.item(path)?.type === "folder" ? namesIn(runtime, tree.full(path)) : [],
     );
@@ -299,7 +299,7 @@ function lacksInstalled(
 }
 
 async function refreshIgnoredFiles(
-  { settings }: Project,
+  project: Project,
   stage: Stage,
   { files }: Pending,
   { capture, rules, skipped }: RealCapture & { skipped: Problem[] },
@@ -307,7 +307,11 @@ async function refreshIgnoredFiles(
   options: Syncing,
 ): Promise<string[]> {
   const lines = [];
-  const wanted = await chooseIgnored(stage, capture.ignored, git.room, rules);
+  if (stage.overlaid.all.length > 0) {
+    await (await import("../overlaid/changes.ts")).refreshOverlaid(stage, rules);
+  }
+  const { settings } = project;
+  const wanted = await chooseIgnored(stage, capture.ignored, git.room, rules, project);
   const { index, changed, failed } = await refreshIgnored(
     stage,
     wanted,

@@ -1,9 +1,9 @@
 /** Decides which ignored folders are overlaid in place of being copied. */
 import { errorCode } from "../../../core/errors.ts";
 import { removeTree } from "../../../core/files.ts";
-import type { SandboxState } from "../isolation/isolation.ts";
 import { runInKeeper } from "../isolation/keeper.ts";
 import { mountInKeeper } from "../isolation/sandbox.ts";
+import type { Project } from "../project.ts";
 import { type CaptureRules, survey } from "../stage/capture.ts";
 import { childOf, isWithin } from "../stage/paths.ts";
 import type { Stage } from "../stage/stage.ts";
@@ -19,28 +19,46 @@ const MOST_OVERLAYS = 32;
 /** The user cannot write in an overlay to a folder that has another owner or group. */
 const IS_OWN = 'for path; do [ -O "$path" ] && [ -G "$path" ] && printf 1 || printf 0; done';
 
-export interface OverlayOptions extends CaptureRules {
-  /** Holds the keeper that mounts them. */
-  state: SandboxState;
-  /** How many bytes may still be copied. */
-  room: number;
-  hasExcludes: boolean;
+/** The folders among `roots` that are too large to be worth copying. */
+export function findLarge(stage: Stage, roots: readonly DiskItem[]): DiskItem[] {
+  let copied = 0;
+  return roots.filter((root) => isNewFolder(stage, root)).filter(({ path }) => {
+    const limit = { ...LARGE, entries: copied > MANY.entries ? MANY.each : LARGE.entries };
+    const entries = countWithin(stage.real, path, limit);
+    copied += entries ?? 0;
+    return entries === undefined;
+  });
 }
 
-/** Overlays the large folders among `roots` that the stage lacks. */
-export async function overlayLargeFolders(
+/** A folder that the stage has a copy of stays a copy, since that may hold edits. */
+function isNewFolder({ tree, overlaid }: Stage, { type, path }: DiskItem): boolean {
+  return type === "folder" && tree.obstacle(path) === undefined && !tree.item(path) &&
+    !overlaid.all.some((folder) => isWithin(folder.path, path));
+}
+
+/** Overlays those of `folders` that it can, and adds them to the stage's record. */
+export async function overlayFolders(
+  { settings, sandbox }: Pick<Project, "settings" | "sandbox">,
   stage: Stage,
-  roots: readonly DiskItem[],
-  options: OverlayOptions,
+  folders: readonly DiskItem[],
+  rules: CaptureRules,
 ): Promise<void> {
-  const { runtime, tree, overlaid, record } = stage;
+  const { runtime, tree, real, overlaid, record } = stage;
   const since = Date.now();
-  const large = await findLarge(stage, roots, options);
+  const large: DiskItem[] = [];
+  for (const folder of folders.filter((folder) => isNewFolder(stage, folder))) {
+    if (overlaid.all.length + large.length >= MOST_OVERLAYS) break;
+    // An overlay would show an excluded file, which a copy leaves out.
+    const found = settings.exclude.length > 0
+      ? await survey(real, [folder.path], rules)
+      : undefined;
+    if (!found?.skipped.some(({ code }) => code === "excluded")) large.push(folder);
+  }
   if (large.length === 0) return;
 
   for (const { path, mode } of large) runtime.makeFolder(tree.full(path), { mode: mode | 0o700 });
   const wanted = large.map(({ path }) => overlaid.overlayOf(path));
-  const { machine, keeper, tried } = await mountInKeeper(overlaid.ground, options.state, wanted);
+  const { machine, keeper, tried } = await mountInKeeper(overlaid.ground, sandbox, wanted);
   const owned = keeper && machine?.uid !== 0
     ? (await runInKeeper(runtime, keeper, IS_OWN, ...wanted.map(({ path }) => path))).stdout
     : undefined;
@@ -53,37 +71,8 @@ export async function overlayLargeFolders(
   await stage.saveRecord();
 }
 
-async function findLarge(
-  { tree, real, overlaid }: Stage,
-  roots: readonly DiskItem[],
-  { room, hasExcludes, excludes, signal }: OverlayOptions,
-): Promise<DiskItem[]> {
-  const large: DiskItem[] = [];
-  let copied = 0;
-  for (const root of roots) {
-    const isNew = root.type === "folder" && tree.obstacle(root.path) === undefined &&
-      !tree.item(root.path) && !overlaid.all.some(({ path }) => isWithin(path, root.path));
-    if (!isNew || overlaid.all.length + large.length >= MOST_OVERLAYS) continue;
-    const entries = copied > MANY.entries ? MANY.each : LARGE.entries;
-    const size = measure(real, root.path, { entries, bytes: Math.min(LARGE.bytes, room) });
-    if (size) {
-      copied += size.entries;
-      room -= size.bytes;
-      continue;
-    }
-    // An overlay would show an excluded file, which a copy leaves out.
-    const { skipped = [] } = hasExcludes
-      ? await survey(real, [root.path], { excludes, signal })
-      : {};
-    if (!skipped.some(({ code }) => code === "excluded")) large.push(root);
-  }
-  return large;
-}
-
-type Size = typeof LARGE;
-
-/** Returns a folder's size, or undefined as soon as it is known to be over `limit`. */
-function measure(tree: Tree, root: string, limit: Size): Size | undefined {
+/** Counts a folder's entries. Returns undefined as soon as it is known to be over `limit`. */
+function countWithin(tree: Tree, root: string, limit: typeof LARGE): number | undefined {
   const ahead = [root];
   let bytes = 0;
   for (const path of ahead) {
@@ -98,5 +87,5 @@ function measure(tree: Tree, root: string, limit: Size): Size | undefined {
       if (errorCode(error) === undefined) throw error;
     }
   }
-  return { entries: ahead.length, bytes };
+  return ahead.length;
 }

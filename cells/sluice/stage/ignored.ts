@@ -11,7 +11,7 @@ import { DEPENDENCY_FOLDERS, isDependency } from "./ignore_rules.ts";
 import { type IgnoredIndex, ignoredRow, isUntouched } from "./ignored_index.ts";
 import type { Row } from "./index_file.ts";
 import { same } from "./item.ts";
-import { isUnder, nameOf } from "./paths.ts";
+import { isUnder, isWithin, nameOf } from "./paths.ts";
 import { type Problem, unreadable } from "./problem.ts";
 import { relocated } from "./relocate.ts";
 import type { Stage } from "./stage.ts";
@@ -34,37 +34,47 @@ const TIED_BUILD = {
   reason: "it is set up to build the real folder, so configure it again in the stage",
 } as const;
 
-/**
- * Overlays the large ignored folders, where the isolation can. Of the others it takes each whole or
- * not at all: loose files first, then dependencies, then the rest.
- */
+/** Overlays the ignored folders that are large, where the isolation can, and chooses which of the rest to copy. */
 export async function chooseIgnored(
   stage: Stage,
   roots: readonly DiskItem[],
   room: number,
   { excludes, signal }: CaptureRules,
-  project?: Pick<Project, "settings" | "sandbox">,
+  project: Pick<Project, "settings" | "sandbox">,
 ): Promise<IgnoredFiles> {
-  if (project && traitsOf(stage.record.isolation).overlays && roots.length > 0) {
-    const { overlayLargeFolders } = await import("../overlaid/choose.ts");
-    const { settings, sandbox } = project;
-    const hasExcludes = settings.exclude.length > 0;
-    await overlayLargeFolders(stage, roots, {
-      state: sandbox,
-      room,
-      hasExcludes,
-      excludes,
-      signal,
-    });
-  }
-  const overlaid = new Set(stage.overlaid.all.map(({ path }) => path));
-  const chosen: IgnoredFiles = { roots: [...overlaid], items: [], repositories: [], leftOut: [] };
+  const rules = { excludes, signal };
+  const hasFolders = roots.some(({ type }) => type === "folder");
+  const overlays = traitsOf(stage.record.isolation).overlays && hasFolders
+    ? await import("../overlaid/choose.ts")
+    : undefined;
+  const isCopied = ({ path }: { path: string }) =>
+    !stage.overlaid.all.some((folder) => isWithin(folder.path, path));
+
+  const large = overlays?.findLarge(stage, roots) ?? [];
+  await overlays?.overlayFolders(project, stage, large, rules);
+  const chosen = await chooseCopies(stage, roots.filter(isCopied), room, rules);
+  const noRoom = roots.filter((root) =>
+    !large.includes(root) &&
+    chosen.leftOut.some(({ path, code }) => path === root.path && code === NO_ROOM.code)
+  );
+  await overlays?.overlayFolders(project, stage, noRoom, rules);
+  chosen.roots.push(...stage.overlaid.all.map(({ path }) => path));
+  return { ...chosen, leftOut: chosen.leftOut.filter(isCopied) };
+}
+
+/** Takes each ignored path whole or not at all: loose files first, then dependencies, then the rest. */
+async function chooseCopies(
+  stage: Stage,
+  roots: readonly DiskItem[],
+  room: number,
+  { excludes, signal }: CaptureRules,
+): Promise<IgnoredFiles> {
+  const chosen: IgnoredFiles = { roots: [], items: [], repositories: [], leftOut: [] };
   const rank = ({ type, path, size }: DiskItem) => {
     if (type !== "folder" && size < 1024 * 1024) return 0;
     return DEPENDENCY_FOLDERS.includes(nameOf(path)) ? 1 : 2;
   };
   for (const { path } of roots.toSorted((a, b) => rank(a) - rank(b))) {
-    if (isUnder(overlaid, path)) continue;
     const found = await survey(stage.real, [path], { excludes, signal, maxBytes: room });
     if (found.isOverLimit || isTiedBuild(stage, path, found)) {
       chosen.leftOut.push({ path, ...found.isOverLimit ? NO_ROOM : TIED_BUILD });

@@ -25,10 +25,11 @@ for (const [program, said] of [["flock", "no namespace"], ["mount", "unknown fil
   });
 }
 
-test("when auto falls back to a copy, the first run and doctor say so", async () => {
+test("when auto falls back to a copy, the first run, setup and doctor say so", async () => {
   using broken = failing("bwrap", "bwrap: setting up uid map: Permission denied");
   await using project = cliProject({ a: "" }, AUTO);
   const weir = (...args) => project.weir(args, broken);
+  assertIncludes((await weir("setup", "claude")).stdout, "No sandbox");
   assertMatch((await weir("run", "true")).stderr, /No sandbox.*uid map.*weir doctor/s);
   assertEquals((await weir("run", "true")).stderr, "");
   assertIncludes((await weir("status")).stdout, "No sandbox");

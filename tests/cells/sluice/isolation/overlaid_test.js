@@ -108,6 +108,16 @@ test("naming a path reviews its changes, which can be applied and undone", async
   assertEquals(p.snapshot(), before);
 });
 
+test("discarding a change brings back what the real folder has", async () => {
+  await using p = await overlaid();
+  const all = "find node_modules -type f | sort | xargs cksum";
+  const before = await p.sh(all);
+  await p.sh("cd node_modules; echo more >> b/index.js; rm -r a b/other.js; touch new");
+  await p.changes({ path: "node_modules" });
+  await p.ok("sluice_discard", { selection: "node_modules" });
+  assertEquals([await p.sh(all), await p.changes({ path: "node_modules" })], [before, []]);
+});
+
 test("a file that both sides changed is a conflict, and one that the real folder added is kept", async () => {
   await using p = await overlaid();
   await p.sh("cd node_modules; echo staged >> b/index.js; rm -r a");
@@ -119,6 +129,29 @@ test("a file that both sides changed is a conflict, and one that the real folder
     "real\n",
     "real\n",
   ]);
+});
+
+test("the real folder's changes show at once, and a sync drops copies that hold no work", async () => {
+  await using p = await overlaid();
+  await p.sh("cd node_modules; touch b/index.js; echo work >> b/other.js; ! test -e c");
+  await p.cell.sync();
+  fs.renameSync(join(p.workspace, "node_modules"), join(p.root, "old"));
+  assertEquals(await p.sh("cat node_modules/b/*"), "other\nwork\n");
+  p.write({ "node_modules/b/index.js": "newer\n", "node_modules/c": "c\n" });
+  assertEquals(await p.sh("cd node_modules; cat b/* c"), "newer\nother\nwork\nc\n");
+
+  await p.cell.sync();
+  await p.sh("echo staged >> node_modules/c");
+  assertEquals(paths(await p.changes({ path: "node_modules/c" })), ["hunk node_modules/c"]);
+  assert(!(await p.apply("node_modules/c")).isError);
+});
+
+test("a sync overlays a large folder that the real folder has gained", async () => {
+  await using p = await overlaid();
+  await p.sh("true");
+  p.write({ "sub/a": "", "sub/target/out": "x".repeat(20_000) });
+  await p.cell.sync();
+  assertEquals(await p.sh("wc -c < sub/target/out"), "20000\n");
 });
 
 test("the folder can be removed, at once or at the second try", async () => {
@@ -160,6 +193,20 @@ test("with no overlay, large folders are copied or left out as in any stage", as
   await using p = await overlaid({ weir, max_workspace_mb: 0.03 });
   assertEquals(await p.sh("cat node_modules/b/index.js; ls"), "b\nmain.c\nnode_modules\n");
   assertEquals((await p.cell.status()).data.leftOut.map(({ path }) => path), ["target"]);
+});
+
+test("a folder that was copied stays a copy, with its edits, once overlays work", async () => {
+  using broken = failing("mount", "unknown filesystem type");
+  await using p = await overlaid({
+    weir: { runtime: runtimeWith(broken.env) },
+    max_workspace_mb: 0.03,
+  });
+  await p.sh("cd node_modules/b; echo edit >> index.js; rm other.js");
+  await p.weir.close();
+  const later = await p.open({ max_workspace_mb: 0.03 }, { runtime: undefined });
+  await later.cell.sync();
+  assertEquals(await later.sh("cat node_modules/b/*; ls target"), "b\nedit\ndebug\n");
+  assertEquals((await later.changes({ path: "node_modules" })).length, 2);
 });
 
 test("a link in an overlaid folder is judged by where it leads", async () => {
