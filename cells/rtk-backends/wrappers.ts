@@ -39,7 +39,8 @@ function isSandboxed({ backend, launcher }: ExecRequest): boolean {
 function withSavedOutput(request: ExecRequest): ExecRequest {
   const folder = request.env?.TMPDIR ?? (isSandboxed(request) ? undefined : request.scratch);
   if (folder === undefined) return request;
-  const saved = { RTK_TEE_DIR: `${folder}/rtk`, RTK_RECALL_DB: `${folder}/rtk-recall.db` };
+  // rtk makes the parent of each private, so that must not be the temporary folder itself.
+  const saved = { RTK_TEE_DIR: `${folder}/rtk/tee`, RTK_RECALL_DB: `${folder}/rtk/recall.db` };
   return { ...request, env: { ...saved, ...request.env } };
 }
 

@@ -21,7 +21,7 @@ case $1 in
     [ -n "$saved" ] || saved=$HOME/.local/share/rtk/tee
     echo '[compact]'; [ -z "$all" ] || echo "$all" | head -n 25
     [ "$(echo "$all" | wc -l)" -le 25 ] && exit $status
-    { mkdir -p "$saved" && echo "$all" > "$saved/grep.log"; } 2>/dev/null &&
+    { mkdir -p "$saved" && chmod 700 "$saved/.." && echo "$all" > "$saved/grep.log"; } 2>/dev/null &&
       echo "+ more [see remaining: tail -n +26 $saved/grep.log]" || echo '+ more'
     exit $status;;
   *) echo '[compact]'; exec "$@";;

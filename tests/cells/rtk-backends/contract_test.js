@@ -1,4 +1,5 @@
 // What Weir relies on in rtk, asked of the stand-in and of a real rtk when one is on PATH.
+import fs from "node:fs";
 import { findProgram } from "../../../core/process/program.ts";
 import { loadRuntime } from "../../../core/runtime/mod.ts";
 import { rtkBackends } from "../../../mod.ts";
@@ -82,6 +83,15 @@ for (
         "ls",
       ]
     ) assertEquals((await weir.run(line)).text, (await weir.run(line, { raw: true })).text, line);
+  });
+
+  test(`${name}: saving what it cuts leaves a shared temporary folder open to others`, async () => {
+    await using weir = await start();
+    writeFiles(weir.folder, { "long.txt": PROJECT["long.txt"], tmp: null });
+    const env = { HOME: weir.folder, TMPDIR: `${weir.folder}/tmp` };
+    fs.chmodSync(env.TMPDIR, 0o777);
+    assertMatch((await weir.run("grep -rn needle .", { env })).text, /tmp\/rtk\//);
+    assertEquals(fs.statSync(env.TMPDIR).mode & 0o777, 0o777);
   });
 
   test(`${name}: the rewritten line runs, and the result shows it`, async () => {
