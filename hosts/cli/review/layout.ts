@@ -93,7 +93,7 @@ export function heightOf(line: Line): number {
 
 /** Untrusted text as it is measured and drawn. */
 export function printable(text: string): string {
-  return expandTabs(visible(text).normalize());
+  return /[^ -~]/.test(text) ? expandTabs(visible(text).normalize()) : text;
 }
 
 const laidOut = new WeakMap<Block, { key: string; lines: readonly Line[] }>();
