@@ -77,6 +77,7 @@ tmuxTest(
     await using project = await edited();
     await using terminal = await review(project);
     await terminal.type("yyg");
+    await terminal.shows("✓ 2");
     await project.weir(["run", "sed -i s/fifteen/FIFTEEN/ a.txt; echo late > b.txt"]);
     await terminal.shows(/b\.txt[^]*● changed[^]*FIFTEEN/);
     await terminal.type("q");
@@ -107,7 +108,7 @@ tmuxTest(
     });
     await project.weir(["run", `cp ${project.root}/made/* .`]);
     await using terminal = await review(project, { env: { NO_COLOR: "1" } });
-    const screen = await terminal.shows("終");
+    const screen = await terminal.shows(/終[^]*\? help/);
     assertEquals(screen.match(/[漢字]/g).length, 60 + 4);
     assertIncludes(screen, "b\\x1b[2J");
     assertIncludes(screen, "\\x1b]0;title\\x07zero\\u200bwidth");
