@@ -107,8 +107,8 @@ add_weir
 # Node cannot write to a Unix pipe under Wine, so the output goes through a file.
 # shellcheck disable=SC2016
 declare -A TEST=(
-  [node]='cd drive_c/weir/build; wine64 node --test --test-concurrency=2 --test-reporter=spec "$@"'
-  [deno]='cd drive_c/weir; wine64 deno test -A --no-check --parallel "$@"'
+  [node]='cd drive_c/weir/build; timeout 900 wine64 node --test --test-force-exit --test-concurrency=2 --test-reporter=spec "$@"'
+  [deno]='cd drive_c/weir; timeout 900 wine64 deno test -A --no-check --parallel "$@"'
 )
 failed=0
 for runtime in "${runtimes[@]}"; do

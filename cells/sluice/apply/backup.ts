@@ -3,6 +3,7 @@
  * first gets a second name. If it turns out to have changed, it is put back.
  */
 import { errorCode } from "../../../core/errors.ts";
+import { retryWhileOpen } from "../../../core/files.ts";
 import { same } from "../stage/item.ts";
 import type { Tree } from "../stage/tree.ts";
 import type { Planned } from "./journal.ts";
@@ -30,6 +31,17 @@ export function tryLink(tree: Tree, path: string, name: string): boolean {
     if (CANNOT_LINK.includes(errorCode(error) ?? "")) return false;
     throw error;
   }
+}
+
+/**
+ * Gives a file its backup name. On Windows that name could not be removed while a program has the file
+ * open, so this first waits for that, or throws. A rename to the same name asks, and changes nothing.
+ */
+export async function tryBackup(tree: Tree, path: string, backup: string): Promise<boolean> {
+  const { runtime } = tree;
+  const at = tree.full(path);
+  if (runtime.os === "windows") await retryWhileOpen(runtime, () => runtime.rename(at, at));
+  return tryLink(tree, path, backup);
 }
 
 /** Removes an update's backup, or puts it back if it holds a save. Returns whether it held one. */

@@ -1,6 +1,7 @@
 /** Makes updates in a tree, so that each path is at every moment wholly old or wholly new. */
 import { causeOf, errorCode, lacksPermission } from "../../../core/errors.ts";
-import { renameOver } from "../../../core/files.ts";
+import { renameOver, retryWhileOpen } from "../../../core/files.ts";
+import { renameMayClear } from "../../../core/platform.ts";
 import type { OpenFile } from "../../../core/runtime/mod.ts";
 import { decode, quoted, visible } from "../../../core/text.ts";
 import { pooled } from "../../../core/wait.ts";
@@ -10,7 +11,7 @@ import type { Problem } from "../stage/problem.ts";
 import type { Stage } from "../stage/stage.ts";
 import { stampOf } from "../stage/stamp.ts";
 import type { Tree } from "../stage/tree.ts";
-import { resolveBackup, tryLink } from "./backup.ts";
+import { resolveBackup, tryBackup, tryLink } from "./backup.ts";
 import { checkUpdates, stoppedBy } from "./check.ts";
 import type { Planned } from "./journal.ts";
 import { targetOf, type Update, type Verb } from "./updates.ts";
@@ -25,6 +26,8 @@ export interface Written {
 
 /** An update failed between two of its system calls. The journal must stay, so that it is finished later. */
 class HalfDone extends Error {}
+
+const IS_OPEN = "another program has it open, or its permissions forbid it";
 
 /** Renames and syncs wait on the disk, not on the processor, so many run at once. */
 const WIDTH = 32;
@@ -214,13 +217,14 @@ async function make(
   const obstacle = tree.obstacle(path);
   if (obstacle !== undefined) throw new Error(`${quoted(obstacle)} is not a folder`);
   if (to && !isThere) tree.clearWhiteout(path);
-  const hasBackup = isThere && !!backup && tryLink(tree, path, backup);
+  let hasBackup = false;
   const wasSaved = () => hasBackup && resolveBackup(tree, update);
   let hasBegun = false;
   try {
+    hasBackup = isThere && !!backup && await tryBackup(tree, path, backup);
     const removesFirst = !to || isSwap(from, to) && isThere;
     if (removesFirst) {
-      runtime.remove(at);
+      await retryWhileOpen(runtime, () => runtime.remove(at));
       hasBegun = true;
       tree.forget(path);
       if (hasBackup && resolveBackup(tree, { ...update, to: undefined })) return "changed";
@@ -249,6 +253,7 @@ async function make(
     } catch (cause) {
       throw new HalfDone(causeOf(cause), { cause });
     }
+    if (renameMayClear(runtime.os, errorCode(error))) throw new Error(IS_OPEN, { cause: error });
     if (!["ENOTEMPTY", "EEXIST"].includes(errorCode(error) ?? "")) throw error;
     return to ? "changed" : "stayed";
   }
