@@ -4,6 +4,7 @@
  */
 import { resolveLinks } from "../../../core/files.ts";
 import { join } from "../../../core/std/path.ts";
+import { userHome } from "./home.ts";
 import type { Site } from "./isolation.ts";
 import { ancestors, besideCache, isWithin, type Layer, readable } from "./layers.ts";
 import { expectedOverlays } from "./sandbox.ts";
@@ -50,7 +51,10 @@ export function cachesOf(site: Site, seen: string, cwd: string, command: string)
   const home = variable("HOME") || "/nonexistent";
   const caches: Caches = { env: {}, layers: [], prelude: [] };
   const overlaid = expectedOverlays(site).map(({ path }) => path);
+  // A link at the top of the home has an overlay of its own, so there the spelling is enough.
+  const hasHome = overlaid.includes(userHome(site) ?? "");
   const isOverlaid = (path: string) =>
+    hasHome && isWithin(site, [home], path) ||
     isWithin(site, overlaid, readable(() => resolveLinks(runtime, path)) ?? path);
 
   /** Points a variable into the stage, and gives the real folder, unless a command may write that one. */

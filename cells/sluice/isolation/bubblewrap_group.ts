@@ -4,12 +4,30 @@
  */
 import type { ProcessGroup } from "../../../core/process/group.ts";
 import type { Runtime } from "../../../core/runtime/mod.ts";
+import { quote } from "../../../core/shell/quote.ts";
+import { basename, join } from "../../../core/std/path.ts";
 import { sleep } from "../../../core/wait.ts";
-import { type Keeper, runScript } from "./keeper.ts";
+import type { Keeper } from "./keeper.ts";
+import { runScript } from "./script.ts";
 
-/** Takes the stage's `/proc` and the marker. Prints the ids that the stage knows its processes by. */
-const LIST =
-  `for process in "$1"/[0-9]*; do [ -e "$process/root$2" ] && echo "\${process##*/}"; done`;
+/** A script that runs `action` for each of the command's processes, with its folder in `$process`. */
+function forEachProcess({ pid, proc }: Keeper, marker: string, action: string): string {
+  const processes = `${quote(`/proc/${pid}/root${proc}`)}/[0-9]*`;
+  return `for process in ${processes}; do [ -e "$process/root"${
+    quote(marker)
+  } ] && ${action}; done`;
+}
+
+const endedNote = (keeper: Keeper, marker: string) => join(keeper.notes, basename(marker));
+
+/**
+ * A script that runs its arguments, and leaves a note if no process is left. That is the usual
+ * case, and the note spares starting a shell to look.
+ */
+export function runAndNoteEnd(keeper: Keeper, marker: string): string {
+  return `"$@"; code=$?; ${forEachProcess(keeper, marker, "exit $code")}
+true 2>/dev/null >${quote(endedNote(keeper, marker))}; exit $code`;
+}
 
 export function markedGroup(
   runtime: Runtime,
@@ -17,9 +35,15 @@ export function markedGroup(
   marker: string,
   local: ProcessGroup,
 ): ProcessGroup {
+  /** Returns the ids that the stage knows them by. */
   async function list(): Promise<string[]> {
-    const proc = `/proc/${keeper.pid}/root${keeper.proc}`;
-    return (await runScript(runtime, LIST, proc, marker)).stdout.split("\n").filter(Boolean);
+    const note = endedNote(keeper, marker);
+    if (runtime.lstat(note)) {
+      runtime.remove(note);
+      return [];
+    }
+    const script = forEachProcess(keeper, marker, 'echo "${process##*/}"');
+    return (await runScript(runtime, script)).stdout.split("\n").filter(Boolean);
   }
 
   async function signal(name: string, ids: string[]): Promise<void> {

@@ -8,6 +8,7 @@ import { join } from "../../../core/std/path.ts";
 import { isBelowDev } from "../allow_paths.ts";
 import { cachesOf } from "./bubblewrap_caches.ts";
 import { clientLayers } from "./bubblewrap_clients.ts";
+import { runAndNoteEnd } from "./bubblewrap_group.ts";
 import { allowedPaths, isDevicePath, openingFor, writtenPaths } from "./bubblewrap_open.ts";
 import { copyBeforeWriting, tmpLayers } from "./bubblewrap_tmp.ts";
 import { cover, hiddenFrom } from "./hide.ts";
@@ -63,7 +64,7 @@ export function ownFolders(site: Site): { tmp: string; cache: string } {
 }
 
 function programOf(site: Site, name: string): string {
-  const program = findProgram(site.context.runtime, name);
+  const program = site.sandbox?.machine?.programs[name] ?? findProgram(site.context.runtime, name);
   if (program) return program;
   const cause = name === "bwrap" ? INSTALL : `${name} is not on PATH`;
   throw new WeirError("failed", `Cannot run the command: ${cause}.`);
@@ -162,7 +163,11 @@ export function commandLauncher(
   ];
   const shared = ["--ipc", "--pid", "--no-fork", ...network ? [] : ["--net"]];
   const argv = keeper ? [...keeper.enter, ...shared, ...bwrap] : bwrap;
-  return [...throughShell(site, argv, env, hidden.variables), "--", ...caches.prelude];
+  return [
+    ...throughShell(site, argv, env, hidden.variables, keeper && runAndNoteEnd(keeper, marker)),
+    "--",
+    ...caches.prelude,
+  ];
 }
 
 /** The host is trusted and the stage is not, so they share neither a home nor their processes. */
@@ -200,6 +205,7 @@ function throughShell(
   argv: string[],
   env: Record<string, string | undefined>,
   unset: string[],
+  start = 'exec "$@"',
 ): string[] {
   const { keeper, overlays } = site.sandbox ?? ALONE;
   if (!keeper && unset.length === 0) return argv;
@@ -212,7 +218,7 @@ function throughShell(
     .filter(([name]) => !/^[A-Za-z_]\w*$/.test(name) && !unset.includes(name))
     .flatMap(([name, value]) => value === undefined ? [] : ["--setenv", name, value]);
   return [
-    ...[programOf(site, "sh"), "-c", `${refresh}; exec "$@"`, "sh"],
+    ...[programOf(site, "sh"), "-c", `${refresh}; ${start}`, "sh"],
     ...removal.length > 0 ? [programOf(site, "env"), ...removal] : [],
     ...argv,
     ...dropped,

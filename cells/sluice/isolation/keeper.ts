@@ -5,13 +5,15 @@
  * exits, and Linux kills every process in its namespace.
  */
 import { lacksPermission } from "../../../core/errors.ts";
-import { makePrivateFolder, readText } from "../../../core/files.ts";
-import { findProgram, type ProgramResult, runProgram } from "../../../core/process/program.ts";
+import { makePrivateFolder, readText, removeTree } from "../../../core/files.ts";
+import type { ProgramResult } from "../../../core/process/program.ts";
 import type { Runtime } from "../../../core/runtime/mod.ts";
 import { quote } from "../../../core/shell/quote.ts";
 import { join } from "../../../core/std/path.ts";
-import { decode, shorten } from "../../../core/text.ts";
+import { decode } from "../../../core/text.ts";
 import { within } from "../../../core/wait.ts";
+import type { Machine } from "./machine.ts";
+import { complaintOf, runScript } from "./script.ts";
 
 /** A running keeper. */
 export interface Keeper {
@@ -19,8 +21,8 @@ export interface Keeper {
   pid: number;
   /** Where its mount namespace has the `/proc` of the stage's processes. */
   proc: string;
-  /** A file for noting what has been mounted in it. A new keeper starts without one. */
-  record: string;
+  /** A folder for notes about it, such as what has been mounted. A new keeper's is empty. */
+  notes: string;
   /** A program and arguments that start another program in its user and mount namespaces. */
   enter: string[];
   /** Lets it end, unless another Weir holds it. */
@@ -30,8 +32,6 @@ export interface Keeper {
 /** Why there can be no keeper here. */
 export class NoKeeper extends Error {}
 
-const PROGRAMS = ["bwrap", "nsenter", "flock", "mount"];
-const RECORD = "mounted.json";
 const START_MS = 30_000;
 
 /**
@@ -42,11 +42,14 @@ const FIRST_PROCESS = `read -r pid _ </proc/self/stat && echo "$pid" >pid &&
 exec 3<>hold <hold 3>&- && exec env -i --ignore-signal=CHLD PATH="$PATH" cat pid -`;
 
 /** Joins the keeper whose files are in `folder`, or starts one. The caller holds a lock on them. */
-export async function holdKeeper(runtime: Runtime, folder: string, uid: number): Promise<Keeper> {
-  const [bwrap, nsenter] = PROGRAMS.map((name) => {
-    const program = findProgram(runtime, name);
-    if (program) return program;
-    throw new NoKeeper(`${name} is not on PATH. Install the util-linux package`);
+export async function holdKeeper(
+  runtime: Runtime,
+  folder: string,
+  { uid, programs }: Machine,
+): Promise<Keeper> {
+  const [bwrap, nsenter] = ["bwrap", "nsenter", "flock", "mount"].map((name) => {
+    if (programs[name]) return programs[name];
+    throw new NoKeeper(`${name} is not on PATH`);
   });
   if (!runtime.holdPipe) throw new NoKeeper("this runtime cannot open a named pipe");
   const release = runtime.holdPipe(join(folder, "hold")) ??
@@ -54,7 +57,7 @@ export async function holdKeeper(runtime: Runtime, folder: string, uid: number):
   const pid = Number(readText(runtime, join(folder, "pid")));
   const user = uid === 0 ? [] : ["--user", "--preserve-credentials"];
   const enter = [nsenter, `--target=${pid}`, "--mount", ...user];
-  return { pid, proc: join(folder, "proc"), record: join(folder, RECORD), enter, release };
+  return { pid, proc: join(folder, "proc"), notes: join(folder, "notes"), enter, release };
 }
 
 async function startKeeper(
@@ -65,7 +68,8 @@ async function startKeeper(
 ): Promise<() => void> {
   const pipe = join(folder, "hold");
   makePrivateFolder(runtime, join(folder, "proc"));
-  runtime.remove(join(folder, RECORD));
+  removeTree(runtime, join(folder, "notes"));
+  makePrivateFolder(runtime, join(folder, "notes"));
   if (!runtime.lstat(pipe)) {
     const made = await runScript(runtime, 'exec mkfifo -m 600 "$1"', pipe);
     if (made.code !== 0) throw new NoKeeper(complaintOf(made.stderr));
@@ -106,15 +110,6 @@ async function startKeeper(
   }
 }
 
-/** Runs one of Weir's own scripts. Paths are passed as arguments, never as part of the script. */
-export function runScript(
-  runtime: Runtime,
-  script: string,
-  ...args: string[]
-): Promise<ProgramResult> {
-  return runProgram(runtime, ["sh", "-c", script, "sh", ...args], { cwd: "/" });
-}
-
 /** Runs a script in the keeper's mount namespace, with the right to mount. */
 export function runInKeeper(
   runtime: Runtime,
@@ -124,9 +119,4 @@ export function runInKeeper(
 ): Promise<ProgramResult> {
   const enter = keeper.enter.map(quote).join(" ");
   return runScript(runtime, `exec ${enter} sh -c "$@"`, script, "sh", ...args);
-}
-
-/** The first line of a program's error output. */
-export function complaintOf(stderr: string): string {
-  return shorten(stderr.trim().split("\n")[0], 200) || "it did not start";
 }

@@ -11,7 +11,8 @@ import { below } from "../../../core/platform.ts";
 import type { Runtime } from "../../../core/runtime/mod.ts";
 import { quote } from "../../../core/shell/quote.ts";
 import { join } from "../../../core/std/path.ts";
-import { complaintOf, type Keeper, runInKeeper } from "./keeper.ts";
+import { type Keeper, runInKeeper } from "./keeper.ts";
+import { complaintOf } from "./script.ts";
 
 /** The stage that overlays belong to. */
 export interface Ground {
@@ -62,6 +63,7 @@ const MOUNT_ALL = `while [ $# -gt 0 ]; do
   shift 4
 done`;
 
+const RECORD = "mounted.json";
 /** The largest file that is copied into a skeleton. */
 const SKELETON_FILE_BYTES = 1024 * 1024;
 
@@ -126,11 +128,12 @@ export async function mountOverlays(
   return result;
 }
 
-function readRecord(runtime: Runtime, { record }: Keeper): Map<string, Mounted> {
-  return new Map(JSON.parse(readText(runtime, record) ?? "[]"));
+function readRecord(runtime: Runtime, { notes }: Keeper): Map<string, Mounted> {
+  return new Map(JSON.parse(readText(runtime, join(notes, RECORD)) ?? "[]"));
 }
 
-function saveRecord(runtime: Runtime, { record }: Keeper, known: Map<string, Mounted>): void {
+function saveRecord(runtime: Runtime, { notes }: Keeper, known: Map<string, Mounted>): void {
+  const record = join(notes, RECORD);
   runtime.remove(`${record}.new`);
   createFile(runtime, `${record}.new`, JSON.stringify([...known]));
   runtime.rename(`${record}.new`, record);

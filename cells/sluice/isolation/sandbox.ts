@@ -88,12 +88,12 @@ async function machineOf(runtime: Runtime, state: SandboxState): Promise<Machine
 async function keeperOf(
   ground: Ground,
   state: SandboxState,
-  { uid }: Machine,
+  machine: Machine,
 ): Promise<Keeper | undefined> {
   if (state.problem) return undefined;
   let keeper;
   try {
-    keeper = await holdKeeper(ground.runtime, folderOf(ground), uid);
+    keeper = await holdKeeper(ground.runtime, folderOf(ground), machine);
   } catch (error) {
     if (!(error instanceof NoKeeper)) throw error;
     state.problem = error.message;

@@ -4,7 +4,7 @@ import { createFile, namesIn } from "../../../core/files.ts";
 import type { Runtime } from "../../../core/runtime/mod.ts";
 import { join } from "../../../core/std/path.ts";
 import { quoted, randomName } from "../../../core/text.ts";
-import { complaintOf } from "../isolation/keeper.ts";
+import { complaintOf } from "../isolation/script.ts";
 import { runInOverlay } from "../isolation/sandbox.ts";
 import { ancestorsOf, childOf, isWithin, parentOf } from "../stage/paths.ts";
 import { isWhiteout } from "../stage/tree.ts";
