@@ -1,11 +1,11 @@
 /** Plans what a landing does to the real files, the real index and the base. It touches none of them. */
-import { quoted } from "../../../core/text.ts";
 import type { Update } from "../apply/updates.ts";
 import { diffTrees, type Entry, type EntryChange, modeOf, writeObject } from "../git/objects.ts";
 import type { IndexEntry } from "../git/real.ts";
 import type { ShownConflict } from "../listing.ts";
 import { type Item, itemOf, same } from "../stage/item.ts";
 import { ancestorsOf } from "../stage/paths.ts";
+import { unreadable } from "../stage/problem.ts";
 import type { Stage } from "../stage/stage.ts";
 import { absorb, carry } from "./carry.ts";
 import { type History, inWorkspace } from "./history.ts";
@@ -16,6 +16,8 @@ export interface Checkout {
   index: EntryChange[];
   conflicts: ShownConflict[];
 }
+
+type Refused = Omit<ShownConflict, "path">;
 
 /** One file that the landing changes. */
 interface Landing {
@@ -64,7 +66,7 @@ export async function planCheckout(
   for (const file of files.values()) {
     const { name, path } = file;
     const unfit = file.real && whyUnfit(file, versions, index.get(name), isLeftOut);
-    const update = unfit ? { reason: unfit } : planFile(stage, versions, file);
+    const update = unfit ? { reason: unfit } : tryPlanFile(stage, versions, file);
     const entry = "reason" in update ? update : await planEntry(history, versions, file, index);
     if (entry && "reason" in entry) plan.conflicts.push({ path, ...entry });
     else if (entry) plan.index.push(entry);
@@ -88,11 +90,19 @@ function whyUnfit(
   return conversion && `git converts it with ${conversion}, which a landing does not run`;
 }
 
+function tryPlanFile(stage: Stage, versions: Versions, file: Landing): Update | Refused {
+  try {
+    return planFile(stage, versions, file);
+  } catch (error) {
+    return unreadable(file.path, error);
+  }
+}
+
 function planFile(
   stage: Stage,
   versions: Versions,
   file: Landing,
-): Update | Omit<ShownConflict, "path"> {
+): Update | Refused {
   const { name, path, real, staged, committed } = file;
   const [base, inStage] = [stage.base.get(path), stage.tree.item(path)];
   const [start, head] = [versions.item(staged?.from), versions.item(staged?.to)];
@@ -125,7 +135,7 @@ async function planEntry(
   versions: Versions,
   { name, real, committed }: Landing,
   index: ReadonlyMap<string, IndexEntry>,
-): Promise<EntryChange | { reason: string } | undefined> {
+): Promise<EntryChange | Refused | undefined> {
   const from = index.get(name)?.entry;
   if (!real || from === real.to) return undefined;
   if (from === real.from) return real;
@@ -153,9 +163,10 @@ function crowdedEntries(
   const removed = new Set(changes.filter(({ to }) => !to).map(({ path }) => path));
   const folders = new Set([...added].flatMap(ancestorsOf));
   return [...index.keys()].filter((name) => !removed.has(name)).flatMap((name) => {
-    const other = folders.has(name) ? name : ancestorsOf(name).find((above) => added.has(above));
-    const reason = `it is in the real index, and the commits need ${quoted(other ?? "")} otherwise`;
-    return other ? [{ path: inWorkspace(stage, name) ?? name, reason }] : [];
+    const isInTheWay = folders.has(name) || ancestorsOf(name).some((above) => added.has(above));
+    const reason =
+      "it is staged in the real index, and in the way of a file or folder that the commits add";
+    return isInTheWay ? [{ path: inWorkspace(stage, name) ?? name, reason }] : [];
   });
 }
 

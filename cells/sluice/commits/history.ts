@@ -11,6 +11,8 @@ import { itemsOf, tryGit } from "../git/run.ts";
 import { Scratch } from "../git/scratch.ts";
 import { importCommit } from "../git/transfer.ts";
 import { stagedGit, stagedHead } from "../git/work.ts";
+import type { Matcher } from "../stage/ignore_rules.ts";
+import { ancestorsOf } from "../stage/paths.ts";
 import type { Stage } from "../stage/stage.ts";
 import { type LoggedCommit, readCommits } from "./log.ts";
 
@@ -81,6 +83,11 @@ export async function openHistory(stage: Stage, signal?: AbortSignal): Promise<H
 export function inWorkspace({ record: { outer } }: Stage, name: string): string | undefined {
   if (!outer) return name;
   return name.startsWith(`${outer.prefix}/`) ? name.slice(outer.prefix.length + 1) : undefined;
+}
+
+/** Whether ignore rules match a file, or a folder above it. */
+export function matchesFile(matches: Matcher, path: string): boolean {
+  return ancestorsOf(path).some((folder) => matches(folder, true)) || matches(path, false);
 }
 
 function unreadable(cause: string): WeirError {

@@ -6,26 +6,25 @@ import { installNotes } from "../apply/packages.ts";
 import { transact } from "../apply/transaction.ts";
 import type { Conflict } from "../data.ts";
 import { branchNotes, mayHaveCommits } from "../git/notes.ts";
+import { idOf } from "../git/objects.ts";
 import { writeOrigin } from "../git/origin.ts";
 import { describeRef, refreshIndex } from "../git/ref_move.ts";
 import { branchName } from "../git/refs.ts";
 import { exportToReal } from "../git/transfer.ts";
-import { idOf } from "../git/objects.ts";
 import { conflictLines, listed } from "../listing.ts";
 import { type Asking, decide } from "../operations/decide.ts";
 import { syncAfterLanding } from "../operations/sync.ts";
 import type { Project } from "../project.ts";
 import { numbersOf } from "../review/file_change.ts";
-import { NOTHING_PENDING } from "../review/review_text.ts";
 import { readerName, ReviewMarks } from "../review/marks.ts";
 import { renumber } from "../review/pending.ts";
-import { asConflicts } from "../stage/problem.ts";
+import { NOTHING_PENDING } from "../review/review_text.ts";
 import { matcherOf } from "../stage/ignore_rules.ts";
-import { ancestorsOf } from "../stage/paths.ts";
 import { same } from "../stage/item.ts";
+import { asConflicts } from "../stage/problem.ts";
 import type { Stage } from "../stage/stage.ts";
 import type { Landed, LandOptions } from "./data.ts";
-import { type History, openHistory } from "./history.ts";
+import { type History, matchesFile, openHistory } from "./history.ts";
 import { nestedNotes } from "./list.ts";
 import { isSigned, reachedFrom, shortId } from "./log.ts";
 import { type Plan, planBranch, planLanding, refusal } from "./plan.ts";
@@ -62,8 +61,7 @@ async function propose(project: Project, history: History, options: Landing) {
   }
   const excludes = matcherOf(project.settings.exclude);
   const isLeftOut = (path: string) =>
-    !!stage.coverage.whyLeftOut(path) || excludes(path, false) ||
-    ancestorsOf(path).some((folder) => excludes(folder, true));
+    !!stage.coverage.whyLeftOut(path) || matchesFile(excludes, path);
   const plan = options.branch === undefined
     ? await planLanding(history, isLeftOut, options.session)
     : await planBranch(history, options.branch);
@@ -78,9 +76,8 @@ async function propose(project: Project, history: History, options: Landing) {
 }
 
 function howToLook(session: string | undefined): string {
-  return `Look at them with ${
-    session === undefined ? '"weir commits"' : "sluice_commits"
-  }, and land again.`;
+  const verb = session === undefined ? '"weir commits"' : "sluice_commits";
+  return `Look at them with ${verb}, and land again.`;
 }
 
 /** A reader who has looked lands only the commits that were there at the time. */
@@ -111,7 +108,7 @@ function refuseUnreviewed(stage: Stage, { updates }: Plan, session: string | und
 async function questionOn(history: History, { move, made }: Plan, findings: Findings) {
   const texts = [];
   for (const { from } of made) {
-    const commit = commitData(from, findings.warnings.get(from.id) ?? []);
+    const commit = commitData(from, findings.warnings.get(from.id)!);
     texts.push(commitText({ ...commit, diff: await diffOf(history, from) }));
   }
   const notes = [...findings.notes, ...move.checkedOut ? branchNotes(history.stage) : []];
@@ -133,12 +130,11 @@ async function carryOut(
   const { stage, scratch, real } = history;
   const { move, made, updates } = plan;
   const branch = move.ref === "HEAD" ? undefined : branchName(move.ref);
+  const warnings = made.flatMap(({ id, from }) =>
+    findings.warnings.get(from.id)!.map((warning) => `Warning about ${shortId(id)}: ${warning}`)
+  );
   const notes = [
-    ...made.flatMap(({ id, from }) =>
-      findings.warnings.get(from.id)?.map((warning) =>
-        `Warning about ${shortId(id)}: ${warning}`
-      ) ?? []
-    ),
+    ...listed(warnings, (warning) => warning, 10),
     ...signatureNotes(history, made.map(({ id, from }) => id === from.id && isSigned(from))),
     ...move.checkedOut ? branchNotes(stage) : [],
     ...await nestedNotes(stage),
@@ -163,8 +159,9 @@ async function carryOut(
     project.store.log({ event: "landed", detail });
     project.context.bus.emit("sluice:landed", { commits: made.map(({ id }) => id), branch, paths });
   }
+  clearMark(stage, session);
 
-  const landed = made.map(({ id, from }) => ({ id, subject: commitData(from, []).subject }));
+  const landed = made.map(({ id, from }) => ({ id, subject: visible(from.subject) }));
   const lines = [headline(plan), ...listed(landed, commitLine), ...notes];
   if (late.length > 0) {
     lines.push(
@@ -192,7 +189,6 @@ function headline({ move, made, dropped }: Plan): string {
 /** The commits have landed, so a failure from here on is told and not thrown. */
 async function catchUp(project: Project, stage: Stage, session?: string): Promise<string[]> {
   try {
-    clearMark(stage, session);
     await refreshIndex(stage);
     const lines = await syncAfterLanding(project, stage, session);
     const pending = numbersOf((await renumber(stage, project.settings)).files).length;

@@ -2,6 +2,7 @@
 import { Buffer } from "node:buffer";
 import { createFile, makePrivateFolder, namesIn, readText } from "../../../core/files.ts";
 import { dirname, join } from "../../../core/std/path.ts";
+import { unlessUnreadable } from "../git/files.ts";
 import { stagedHead } from "../git/work.ts";
 import { readerName } from "../review/marks.ts";
 import type { Stage } from "../stage/stage.ts";
@@ -32,7 +33,7 @@ function read({ runtime }: Stage, mark: string): Seen | undefined {
   };
 }
 
-/** A mark that is cut short vouches for fewer commits, so it need not wait for the disk. */
+/** A mark that a power cut empties vouches for no commit, so it need not wait for the disk. */
 function write({ runtime }: Stage, mark: string, { tips, filesOnly }: Seen): void {
   const text = [...filesOnly ? [FILES_ONLY] : [], ...new Set(tips)].join(" ");
   if (readText(runtime, mark) === text) return;
@@ -62,9 +63,9 @@ export function markReviewed(stage: Stage, session: string | undefined, isWhole:
   write(stage, markOf(stage, session), { tips, filesOnly: true });
 }
 
-/** A reader who has landed all that they saw starts afresh. */
+/** A reader who has landed all that they saw starts afresh. A mark that stays only asks for another look. */
 export function clearMark(stage: Stage, session: string | undefined): void {
-  stage.runtime.remove(markOf(stage, session));
+  unlessUnreadable(() => stage.runtime.remove(markOf(stage, session)));
 }
 
 /** A commit that was seen is still seen once it has been replayed. `ids` maps old ids to new ones. */

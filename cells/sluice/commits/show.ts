@@ -1,7 +1,8 @@
 /** Commits as data and as text. */
-import { count, shorten, visible } from "../../../core/text.ts";
-import { itemsOf } from "../git/run.ts";
+import { count, encode, shorten, visible } from "../../../core/text.ts";
+import { itemsOf, runGit } from "../git/run.ts";
 import { listed } from "../listing.ts";
+import { textOf } from "../review/text_of.ts";
 import type { Commit, CommitFile } from "./data.ts";
 import type { History } from "./history.ts";
 import {
@@ -11,6 +12,7 @@ import {
   type LoggedCommit,
   shortId,
 } from "./log.ts";
+import { Versions } from "./versions.ts";
 
 export function commitData(commit: LoggedCommit, warnings: string[]): Commit {
   const { id, subject, message, author, at, changes } = commit;
@@ -31,9 +33,26 @@ function fileData({ path, from, to, added, removed }: LoggedChange): CommitFile 
 }
 
 /** Returns a commit's unified diff, as lines that are safe to print. */
-export async function diffOf({ scratch }: History, commit: LoggedCommit): Promise<string[]> {
+export async function diffOf(history: History, commit: LoggedCommit): Promise<string[]> {
+  const { scratch } = history;
+  // Git calls a script with one NUL, or in UTF-16, binary. A reader must see it all the same.
+  const uncounted = commit.changes.filter(({ added, removed }) => added + removed === 0);
+  const versions = uncounted.length > 0 ? await Versions.read(history, uncounted) : undefined;
+  const rules = uncounted.filter(({ to }) => textOf(versions!.item(to)))
+    .map(({ path }) =>
+      `/${path.replace(/[^\w./-]/gu, (char) => "?".repeat(encode(char).length))} diff\n`
+    );
+  const place = {
+    ...scratch.place,
+    settings: [
+      ...scratch.place.settings!,
+      "core.quotePath=false",
+      `core.attributesFile=${scratch.file(rules.join(""))}`,
+    ],
+  };
   const args = ["diff-tree", "--patch", "--find-renames", "--root", "--no-commit-id", "--stdin"];
-  return itemsOf(await scratch.git(args, { input: againstFirstParent(commit) })).map(visible);
+  const from = scratch.file(againstFirstParent(commit));
+  return itemsOf(await runGit(scratch.runtime, place, args, { from })).map(visible);
 }
 
 export function commitLine({ id, subject }: { id: string; subject: string }): string {
@@ -64,8 +83,5 @@ export function signatureNotes({ real }: History, signed: readonly boolean[]): s
   const which = unsigned === signed.length
     ? "these"
     : `${unsigned} of ${count(signed.length, "commit")}`;
-  return [
-    `You sign your commits, but ${which} are not signed. Once they have landed, ` +
-    `"git rebase --gpg-sign --force-rebase --autostash HEAD~${signed.length}" signs them.`,
-  ];
+  return [`You sign your commits, but ${which} are not signed.`];
 }

@@ -1,8 +1,14 @@
 /** A file as git stores it, and as a folder holds it. They differ in modes and line endings. */
 import { Buffer } from "node:buffer";
 import { hasModes } from "../../../core/platform.ts";
-import { type Contents, type Entry, idOf, modeOf, readObjects } from "../git/objects.ts";
-import { SUBMODULE_MODE } from "../git/objects.ts";
+import {
+  type Contents,
+  type Entry,
+  idOf,
+  modeOf,
+  readObjects,
+  SUBMODULE_MODE,
+} from "../git/objects.ts";
 import { itemsOf } from "../git/run.ts";
 import { isText } from "../review/file_change.ts";
 import { type Item, itemOf, sameContent } from "../stage/item.ts";
@@ -85,7 +91,9 @@ export class Versions {
     const files = models.filter((model): model is Item => model?.type === "file");
     const fits = ({ mode }: Item) => !this.#trustsModes() || !((mode ^ stored.mode) & EXECUTABLE);
     const mode = files.find(fits)?.mode ?? stored.mode;
-    const twin = files.find((file) => sameContent(this.stored(path, file, stored)!, stored));
+    const twin = this.#convertsLineEndings(path)
+      ? files.find((file) => sameContent(this.stored(path, file, stored)!, stored))
+      : undefined;
     const needsCrlf = !twin && this.#convertsLineEndings(path) && hasCrlf(files[0]) &&
       isText(stored) && !hasCrlf(stored);
     if (needsCrlf) return itemOf("file", mode, replaced(stored, "\n", "\r\n"));

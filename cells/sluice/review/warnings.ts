@@ -19,7 +19,7 @@ interface Check {
   find(file: FileChange, stage: Stage): Part[];
 }
 
-const HOST_SETTINGS =
+export const HOST_SETTINGS =
   /(^|\/)(\.(claude|codex|gemini|opencode|pi|cursor|agents)(\/|$)|(\.mcp\.json|opencode\.jsonc?|\.vscode\/mcp\.json)$)/i;
 
 const CHECKS: Check[] = [

@@ -143,3 +143,17 @@ test("a tracked file that is left out of the stage is not deleted in its git", a
     "a\n",
   );
 });
+
+test("commits warns of ignored files and an agent's settings, and shows text that git calls binary", async () => {
+  await using p = await repository({ ".gitignore": "private/\n" });
+  await p.sh(`mkdir private .claude; echo x > private/env; echo {} > .claude/settings.json
+    printf '#!/bin/sh\\n#\\0\\nrm -r ~\\n' > 'é *.sh'; head -c 99 /dev/zero > zeros
+    git add -f private; ${commit("agent")}`);
+  assertEquals(await warningsOf(p), [[
+    "It adds files that the real folder ignores: private/env.",
+    "It changes an agent's settings, which can run commands outside any stage: .claude/settings.json.",
+  ]]);
+  const { text } = await p.cell.commits({ patch: true });
+  assertIncludes(text, "+#\\x00\n+rm -r ~");
+  assertIncludes(text, "b/zeros differ");
+});
