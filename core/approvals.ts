@@ -1,6 +1,6 @@
 import type { SlashCommand } from "./cell.ts";
 import { messageOf, stopIfAborted, WeirError } from "./errors.ts";
-import { count, quoted, randomName } from "./text.ts";
+import { count, quoted, randomName, visibleLines } from "./text.ts";
 import type { ToolCall } from "./tool.ts";
 import { within } from "./wait.ts";
 
@@ -53,7 +53,10 @@ export class Approvals {
   #approver?: Approver;
   #waiting = new Map<
     string,
-    { request: ApprovalRequest; answer(granted: Approval | readonly string[]): void }
+    {
+      request: ApprovalRequest;
+      answer(granted: Approval | readonly string[], reason?: string): void;
+    }
   >();
   /** For each session, the likes that the person has granted. */
   #likes = new Map<string, Set<string>>();
@@ -92,7 +95,12 @@ export class Approvals {
     };
     const over = new AbortController();
     let refusal = "The operator said no";
-    const answered = new Promise<Approval | readonly string[]>((answer) => {
+    let given = "";
+    const answered = new Promise<Approval | readonly string[]>((resolve) => {
+      const answer = (granted: Approval | readonly string[], reason?: string) => {
+        if (reason) given = `\nNote from the operator: ${visibleLines(reason)}`;
+        resolve(granted);
+      };
       this.#waiting.set(id, { request, answer });
       const ask = async () => {
         const granted = await (call.approve ?? this.#approver)?.(request, { signal: over.signal });
@@ -117,7 +125,10 @@ export class Approvals {
     const reason = granted === false
       ? refusal
       : `The operator did not answer in ${count(seconds, "second")}`;
-    throw new WeirError("refused", `${reason}, so nothing was done. The question was: ${title}`);
+    throw new WeirError(
+      "refused",
+      `${reason}, so nothing was done. The question was: ${title}${given}`,
+    );
   }
 
   /** The waiting requests, oldest first. */
@@ -125,8 +136,8 @@ export class Approvals {
     return Array.from(this.#waiting.values(), ({ request }) => request);
   }
 
-  /** Answers one, as a whole or with the ids of the parts to grant. Throws a `refused` error when it is no longer waiting. */
-  answer(id: string, granted: Approval | readonly string[]): ApprovalRequest {
+  /** Answers one, as a whole or with the ids of the parts to grant. The model reads the `reason` for a no. Throws a `refused` error when it is no longer waiting. */
+  answer(id: string, granted: Approval | readonly string[], reason?: string): ApprovalRequest {
     const waiting = this.#waiting.get(id);
     if (!waiting) {
       throw new WeirError("refused", `No request ${quoted(id)} is waiting. It may have expired.`);
@@ -140,7 +151,7 @@ export class Approvals {
       );
     }
     this.#waiting.delete(id);
-    waiting.answer(granted);
+    waiting.answer(granted, reason);
     return waiting.request;
   }
 }
@@ -152,11 +163,12 @@ function checkParts({ id, parts = [] }: ApprovalRequest, granted: readonly strin
   throw new WeirError("usage", `Request ${quoted(id)} has no part ${quoted(unknown)}.`);
 }
 
+const USAGE = "[ID [--deny [MESSAGE] | --like | --only PART…]]";
+
 export function approveCommand(approvals: Approvals): SlashCommand {
   return {
     name: "approve",
-    summary:
-      "[ID [--deny | --like | --only PART…]]: list what waits for your approval, or answer one request",
+    summary: `${USAGE}: list what waits for your approval, or answer one request`,
     run(args) {
       const words = args.split(/\s+/).filter(Boolean);
       if (words.length === 0) {
@@ -177,12 +189,13 @@ export function approveCommand(approvals: Approvals): SlashCommand {
         const text = `Approved: ${title}\nThat agent will not ask again for: ${like.join(", ")}`;
         return { text, data: { id, granted: true, like } };
       }
-      const ids = words.filter((word) => word !== "--deny");
-      if (ids.length !== 1) {
-        throw new WeirError("usage", "Usage: /approve [ID [--deny | --like | --only PART…]]");
+      const [, named, reason] = /^(\S+)\s+--deny(?:\s+([^]+))?$/.exec(args) ??
+        /^--deny\s+(\S+)(?:\s+([^]+))?$/.exec(args) ?? [];
+      const granted = named === undefined;
+      if (granted && (words.length !== 1 || words[0] === "--deny")) {
+        throw new WeirError("usage", `Usage: /approve ${USAGE}`);
       }
-      const granted = !words.includes("--deny");
-      const { id, title } = approvals.answer(ids[0], granted);
+      const { id, title } = approvals.answer(named ?? words[0], granted, reason);
       return { text: `${granted ? "Approved" : "Denied"}: ${title}`, data: { id, granted } };
     },
   };

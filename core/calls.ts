@@ -56,7 +56,12 @@ export class Calls {
   }
 
   /** Sends a call through the `tool` point. */
-  run(tool: Tool, input: unknown, options: CallOptions): Promise<Result> {
+  run(
+    tool: Tool,
+    input: unknown,
+    options: CallOptions,
+    isDetached?: () => boolean,
+  ): Promise<Result> {
     const about = {
       id: options.id ?? `${this.#prefix}-${++this.#started}`,
       name: tool.name,
@@ -70,6 +75,7 @@ export class Calls {
         operator: options.operator ?? false,
         atomic: tool.atomic ?? false,
         approve: options.approve,
+        isDetached,
         output: (data, stream = "stdout") => {
           const bytes = typeof data === "string" ? encode(data) : data;
           this.#bus.emit("call:output", { ...about, stream, bytes });
@@ -122,7 +128,7 @@ export class Calls {
         later.progress = progress;
         if (!later.job) options.onProgress?.(progress);
       },
-    });
+    }, () => later.job !== undefined);
     const result = await within(running, ms);
     options.signal?.removeEventListener("abort", stop);
     if (result) return result;

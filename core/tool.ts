@@ -32,6 +32,8 @@ export interface ToolCall {
   readonly atomic: boolean;
   /** Aborted when the call should end. */
   readonly signal: AbortSignal;
+  /** Whether the call has gone on as a job, so that nobody may ever read its result. */
+  readonly isDetached?: () => boolean;
   /** Asks the person on this call's behalf, in place of the Weir's own approver. */
   readonly approve?: Approver;
   /** Reports output as it comes. A returned promise asks the tool to wait. */

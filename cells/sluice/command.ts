@@ -5,7 +5,7 @@ import { quoted, suggest } from "../../core/text.ts";
 import type { SluiceVerbs, VerbOptions } from "./verbs.ts";
 
 const USAGE =
-  "status | diff [PATH] | apply [--merge] SELECTION | commits [ID] | land [--branch NAME] | discard [SELECTION] | sync [--keep stage|real PATH] | undo | restore | log | stages";
+  "status | diff [--step N] [PATH] | steps | rewind N | note MESSAGE | apply [--merge] SELECTION | commits [ID] | land [--branch NAME] | discard [SELECTION] | sync [--keep stage|real PATH] | undo | restore | log | stages";
 
 /** Takes the text after the verb's name. */
 type Verb = (rest: string, options: VerbOptions) => Promise<Answer>;
@@ -21,8 +21,12 @@ export function sluiceCommand(verbs: SluiceVerbs): SlashCommand {
   const table: Record<string, Verb> = {
     status: bare(verbs.status),
     diff(rest, options) {
-      const [, flags, path] = /^((?:--(?:stat|ignored)(?:\s+|$))*)([^]*)$/.exec(rest)!;
+      const [, flags, path] = /^((?:--(?:stat|ignored|step[\s=]+\d+)(?:\s+|$))*)([^]*)$/.exec(
+        rest,
+      )!;
+      const step = /\d+/.exec(flags)?.[0];
       return verbs.diff({
+        step: step === undefined ? undefined : Number(step),
         ...options,
         path: unquoted(path),
         stat: flags.includes("stat"),
@@ -53,6 +57,12 @@ export function sluiceCommand(verbs: SluiceVerbs): SlashCommand {
         path: unquoted(match[2] ?? ""),
       });
     },
+    steps: bare(verbs.steps),
+    rewind(rest, options) {
+      if (!/^\d+$/.test(rest)) throw misuse("Give the number of a step.");
+      return verbs.rewind(Number(rest), options);
+    },
+    note: (rest) => verbs.note(rest),
     undo: bare(verbs.undo),
     restore: bare(verbs.restore),
     log: bare(verbs.log),

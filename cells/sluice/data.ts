@@ -8,7 +8,7 @@ export type ChangeKind = "hunk" | "create" | "delete" | "rename" | "replace" | "
 
 /** A numbered change. */
 export interface Change {
-  /** What selects it. It never comes to mean another change while anything is pending. */
+  /** What selects it. It never comes to mean another change while anything is pending. In the review of a step, 0 is a change that is not pending. */
   number: number;
   /** Names exactly this change, also after the numbers start again. `id:ID` selects it. */
   id: string;
@@ -34,7 +34,7 @@ export interface Change {
   conflict?: string;
   /** Set for a hunk that changes only spaces, tabs and line breaks, and joins or splits no word. */
   whitespace?: true;
-  /** The steps that made it. */
+  /** The steps that made it. Empty for an ignored file, and while the command that made it still runs. */
   steps?: number[];
 }
 
@@ -113,6 +113,34 @@ export interface Undone {
   left: Conflict[];
 }
 
+/** What one call changed in the stage. */
+export interface Step {
+  /** From 1. */
+  number: number;
+  /** The command, or what else made it. */
+  label: string;
+  /** An ISO time. */
+  at: string;
+  /** The reviewable paths that it changed. */
+  paths: string[];
+  /** Set if no one call made it: a job, a shell or calls that overlapped. The label says which. */
+  unclaimed?: true;
+}
+
+/** What a rewind did. */
+export interface Rewound {
+  /** The step that it went back to. */
+  to: number;
+  /** The rewind's own step. Absent if nothing had to change. */
+  step?: number;
+  /** The paths that it changed. */
+  paths: string[];
+  /** The paths that it had to leave. */
+  conflicts: Conflict[];
+  /** How many changes are now pending. */
+  pending: number;
+}
+
 /** A command or job that is using a stage, in any process. */
 export interface StageUser {
   /** The Weir process that started it. */
@@ -123,6 +151,8 @@ export interface StageUser {
   job?: string;
   /** Set for a program that has a terminal, as `weir shell` starts. */
   terminal?: true;
+  /** Set if that program is an agent's host, whose calls go through Weir. */
+  agent?: true;
 }
 
 /** The state of a stage. */
@@ -181,6 +211,9 @@ export interface LogEntry {
   event:
     | "taken"
     | "run"
+    | "read"
+    | "wrote"
+    | "edited"
     | "held"
     | "allowed"
     | "applied"
@@ -189,6 +222,7 @@ export interface LogEntry {
     | "restored"
     | "synced"
     | "undone"
+    | "rewound"
     | "recovered";
   /** The command, or the paths. */
   detail: string;
@@ -240,6 +274,8 @@ export interface Ran extends ExecData {
   notes: string[];
   /** What the gate found. */
   findings?: Finding[];
+  /** Its step, if it changed a reviewable file. */
+  step?: number;
 }
 
 /** How to start a program of the operator's in the stage, which stays in use until this is disposed. */
@@ -268,6 +304,10 @@ export interface SluiceEvents {
   "sluice:staged": { workspace: string; tree: string; isolation: IsolationName };
   /** A stage was discarded or pruned, so nothing runs in this folder any more. */
   "sluice:removed": { folder: string };
+  /** A step was recorded. */
+  "sluice:step": Step;
+  /** The pending work was put back as it was after a step. */
+  "sluice:rewound": { to: number; paths: string[] };
   /** The gate held a command. */
   "sluice:held": { command: string; findings: Finding[] };
   /** Changes landed in the real folder. */

@@ -3,8 +3,10 @@ export const HELP =
 
 1. Work with sluice_run, sluice_read, sluice_write and sluice_edit. Use the project's usual paths. Other tools see the real folder, not your edits.
 2. sluice_diff numbers every change. Ignored files are left out until you name one.
-3. sluice_apply lands a selection: all, numbers such as 1,3-5, or paths. A number keeps its meaning, so you can apply in several steps. Anything that changed after your review is refused until you review again.
+3. sluice_apply lands a selection: all, numbers such as 1,3-5, or paths. A number keeps its meaning, so you can apply in several parts. Anything that changed after your review is refused until you review again.
 4. sluice_discard drops changes, and sluice_undo takes back the last apply or landing.
+
+Each call that changes files is a step. sluice_steps lists them, and sluice_rewind puts the work back as it was after one, also when a command has destroyed it. A result may end with a note from the operator: heed it.
 
 A conflict means that the person edited the same file. Call sluice_sync, run the tests again, review, and apply. Where both sides edited the same lines, settle it with sluice_sync's keep and path.
 

@@ -11,11 +11,13 @@ import type { ToolCall } from "../../core/tool.ts";
 import type { SluiceEvents } from "./data.ts";
 import type { SandboxState } from "./isolation/isolation.ts";
 import type { IsolationName, Settings } from "./settings.ts";
+import { newsOf } from "./notes/delivery.ts";
+import { Notes } from "./notes/notes.ts";
 import type { BaseFile } from "./stage/base_file.ts";
 import { openStage } from "./stage/open.ts";
-import { FORMAT, type StageRecord } from "./stage/record.ts";
 import { StageStore } from "./stage/store.ts";
 import type { Stage } from "./stage/stage.ts";
+import type { Recorder } from "./steps/recorder.ts";
 import type { VerbOptions } from "./verbs.ts";
 
 export interface StageOptions extends VerbOptions {
@@ -31,6 +33,7 @@ export class Project {
   /** `workspace` is its real path. */
   readonly settings: Settings;
   readonly store: StageStore;
+  readonly notes: Notes;
   /** Other paths by which the workspace was named. */
   readonly aliases: string[];
   /** The isolations that have been seen to work. */
@@ -43,6 +46,7 @@ export class Project {
   #notices = new Set<string>();
   /** The base as the last verb left it, so that the next need not read it again. */
   #baseFile?: BaseFile;
+  #recorder?: Recorder;
   #busy = new Set<Promise<unknown>>();
 
   private constructor(
@@ -55,7 +59,16 @@ export class Project {
     this.settings = settings;
     this.store = store;
     this.aliases = aliases;
+    this.notes = new Notes(store);
     this.watchStore(store);
+    store.onTransaction = async (...args) =>
+      await (await this.recorder()).aroundTransaction(...args);
+  }
+
+  /** Loads when first used, so that `status` does not wait for it. */
+  async recorder(): Promise<Recorder> {
+    const { Recorder } = await import("./steps/recorder.ts");
+    return this.#recorder ??= new Recorder(this);
   }
 
   static async start(context: CellContext<SluiceEvents>, settings: Settings): Promise<Project> {
@@ -91,6 +104,7 @@ export class Project {
     store.onWait = (what) => announceWait(this.context, what);
     store.onRemove = (folder) => {
       if (this.sandbox.keeper?.proc.startsWith(folder)) this.leaveSandbox();
+      this.#recorder?.release(folder);
       this.context.bus.emit("sluice:removed", { folder });
     };
     return store;
@@ -151,14 +165,27 @@ export class Project {
       if (options.create) {
         folder ??= await (await import("./operations/acquire.ts")).createStage(this, options);
       }
-      if (folder === undefined) return await work(undefined);
-      using stage = await this.open(folder, options);
-      const result = await work(stage);
+      using stage = folder === undefined ? undefined : await this.open(folder, options);
+      const result = await this.#withNews(options, () => work(stage));
+      if (!stage) return result;
       // The verb has happened, and a pack that could not be compacted is as good as before.
       if (store.current() === folder) await stage.compact().catch(() => {});
       this.#baseFile = stage.baseFile;
       return result;
     });
+  }
+
+  /** Leaves word for the agent of what the operator does in `work`. */
+  async #withNews<T>({ session }: VerbOptions, work: () => T | Promise<T>): Promise<T> {
+    const news: string[] = [];
+    if (session === undefined) this.store.onLog = (entry) => news.push(...newsOf(entry));
+    try {
+      return await work();
+    } finally {
+      this.store.onLog = undefined;
+      // The verb has happened, whether or not the agent can be told.
+      for (const text of news) await this.notes.addNews(text).catch(() => {});
+    }
   }
 
   /** Runs `work` while no other verb does, in any process. */
@@ -181,9 +208,10 @@ export class Project {
     this.sandbox.keeper = undefined;
   }
 
-  /** Resolves once no verb is writing. */
+  /** Resolves once no verb is writing, and stops watching the stage. */
   async idle(): Promise<void> {
     await Promise.allSettled(this.#busy);
+    this.#recorder?.release();
   }
 
   /** Opens a stage, under the lock, and finishes whatever a dead process left half done. */
@@ -196,7 +224,7 @@ export class Project {
         const { recover } = await import("./apply/transaction.ts");
         this.notify(...await recover(store, stage));
       }
-      if (hasUnfinishedRepository(stage.record)) {
+      if (stage.record.repositories.some(({ refs }) => refs === null)) {
         const { refreshRepositories } = await import("./git/repositories.ts");
         await refreshRepositories(stage, {});
       }
@@ -206,12 +234,6 @@ export class Project {
     }
     this.#baseFile = stage.baseFile;
     return stage;
-  }
-
-  /** Whether `open` has work to do before a command may run. */
-  needsRepair(record: StageRecord): boolean {
-    return record.format < FORMAT || record.workspace !== this.settings.workspace ||
-      hasUnfinishedRepository(record) || !!this.store.runtime.lstat(this.store.journalFolder);
   }
 
   /** A command may have removed the folder that it ran in, or put a link in its place. */
@@ -241,8 +263,4 @@ export class Project {
   withNotices<Data>({ text, data }: Answer<Data>): Answer<Data> {
     return { text: [...this.takeNotices(), text].join("\n"), data };
   }
-}
-
-function hasUnfinishedRepository({ repositories }: StageRecord): boolean {
-  return repositories.some(({ refs }) => refs === null);
 }

@@ -4,6 +4,7 @@ import { sluiceCommand } from "./command.ts";
 import type { SluiceEvents } from "./data.ts";
 import { guard } from "./guard.ts";
 import { HELP } from "./help.ts";
+import { deliverNotes, leaveNote, takeNotes } from "./notes/delivery.ts";
 import { load } from "./operations/load.ts";
 import { permissions } from "./permissions.ts";
 import { Project } from "./project.ts";
@@ -48,6 +49,11 @@ export function sluice(settings: SluiceSettings): SluiceCell {
     restore: async (how = {}) => (await load.discard()).restore(project(), how),
     sync: async (how = {}) => (await load.sync()).sync(project(), how),
     undo: async (how = {}) => (await load.undo()).undo(project(), how),
+    steps: async (how = {}) => (await load.steps()).steps(project(), how),
+    rewind: async (step, how = {}) => (await load.steps()).rewind(project(), step, how),
+    recordStep: async (label) => (await load.steps()).recordStep(project(), label),
+    note: async (message) => await leaveNote(project(), message),
+    takeNotes: () => takeNotes(project()),
     check: async (command, how = {}) =>
       (await import("./operations/check.ts")).check(project(), command, how),
     revise: async (path, change, how = {}) =>
@@ -69,6 +75,7 @@ export function sluice(settings: SluiceSettings): SluiceCell {
       started = await Project.start(context, checked);
       started.isStageNamed = settings?.stage !== undefined || checked.stage !== "default";
       context.bus.wrap("exec", "guard", guard(started));
+      context.bus.wrap("tool", "observe", deliverNotes(started));
     },
     async stop() {
       await started?.idle();

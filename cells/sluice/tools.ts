@@ -8,7 +8,9 @@ import type {
   FileWritten,
   Ran,
   Review,
+  Rewound,
   RunInput,
+  Step,
   Synced,
   Undone,
 } from "./data.ts";
@@ -18,7 +20,9 @@ import type { Project } from "./project.ts";
 /** The tools of the sluice cell. */
 export type SluiceTools =
   | Tool<"sluice_run", RunInput, Ran>
-  | Tool<"sluice_diff", { path?: string; page?: number }, Review>
+  | Tool<"sluice_diff", { path?: string; page?: number; step?: number }, Review>
+  | Tool<"sluice_steps", Record<never, never>, { steps: Step[] }>
+  | Tool<"sluice_rewind", { step: number }, Rewound>
   | Tool<"sluice_apply", { selection: string; merge?: boolean }, Applied>
   | Tool<"sluice_commits", { commit?: string }, Commits>
   | Tool<"sluice_land", { branch?: string }, Landed>
@@ -41,7 +45,7 @@ const ordinal = (description: string) =>
   v.optional(v.pipe(v.number(), v.integer(), v.minValue(1), v.description(description)));
 const PATH = "Relative to the workspace, or an absolute path inside it.";
 const SELECTION =
-  "`all`, numbers and ranges from sluice_diff such as `1,3-5`, or the paths of changed files or folders.";
+  "`all`, numbers and ranges from sluice_diff such as `1,3-5`, `step:N`, or the paths of changed files or folders.";
 
 const READS = { readOnlyHint: true, openWorldHint: false };
 const MAY_DESTROY = { readOnlyHint: false, destructiveHint: true, openWorldHint: false };
@@ -92,10 +96,34 @@ export function toolsOf(project: () => Project): SluiceTools[] {
           ),
         ),
         page: ordinal("Which page of a long review."),
+        step: ordinal("Show what this step changed."),
       }),
       annotations: READS,
-      run: async ({ path, page = 1 }, call) =>
-        (await load.diff()).diff(project(), { ...asked(call), path, page }),
+      run: async ({ path, page = 1, step }, call) =>
+        (await load.diff()).diff(project(), { ...asked(call), path, page, step }),
+    }),
+    defineTool({
+      name: "sluice_steps",
+      description: "List the steps: each call that changed files, with its number.",
+      input: v.strictObject({}),
+      annotations: READS,
+      run: async (_, call) => (await load.steps()).steps(project(), asked(call)),
+    }),
+    defineTool({
+      name: "sluice_rewind",
+      description:
+        "Put the stage's files back as they were after a step. A rewind can be rewound too.",
+      input: v.strictObject({
+        step: v.pipe(
+          v.number(),
+          v.integer(),
+          v.minValue(0),
+          v.description("From sluice_steps. 0 is before the first."),
+        ),
+      }),
+      annotations: MAY_DESTROY,
+      atomic: true,
+      run: async ({ step }, call) => (await load.steps()).rewind(project(), step, asked(call)),
     }),
     defineTool({
       name: "sluice_apply",

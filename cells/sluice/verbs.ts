@@ -9,8 +9,10 @@ import type {
   FileWritten,
   LogEntry,
   Review,
+  Rewound,
   StageSummary,
   Status,
+  Step,
   Synced,
   Undone,
 } from "./data.ts";
@@ -44,6 +46,8 @@ export interface DiffOptions extends VerbOptions {
   ignored?: boolean;
   /** Gives one line for each file, and no `lines`. */
   stat?: boolean;
+  /** Shows what this step changed, and not what is pending. */
+  step?: number;
   /** Cuts nothing short, as in a review of one path. */
   full?: boolean;
   /** How many unchanged lines to show on each side of a hunk. The default is 3. */
@@ -94,7 +98,7 @@ export interface EnterOptions extends VerbOptions {
   agent?: { mounts: readonly Mount[] };
 }
 
-/** `all`, numbers, ranges, paths and `id:ID`, separated by commas or spaces. In a list, each item is tried as one path first. */
+/** `all`, numbers, ranges, paths, `step:N` and `id:ID`, separated by commas or spaces. In a list, each item is tried as one path first. */
 export type Selection = string | readonly string[];
 
 /**
@@ -122,6 +126,16 @@ export interface SluiceVerbs {
   sync(options?: SyncOptions): Promise<Answer<Synced>>;
   /** Takes back the last apply or landing. */
   undo(options?: VerbOptions): Promise<Answer<Undone>>;
+  /** Lists the steps, oldest first. */
+  steps(options?: VerbOptions): Promise<Answer<{ steps: Step[] }>>;
+  /** Puts the pending work back as it was after a step. 0 is before the first. */
+  rewind(step: number, options?: VerbOptions): Promise<Answer<Rewound>>;
+  /** For a host whose agent edits the staged files itself: records what has changed as a step with this label. */
+  recordStep(label: string): Promise<Step | undefined>;
+  /** Leaves a message for the agent, which reads it with its next tool result. */
+  note(message: string): Promise<Answer<{ waiting: number }>>;
+  /** For such a host: removes the waiting messages, and returns them as the agent should read them. */
+  takeNotes(): string[];
   /** Returns what has happened to the stage, oldest first. Does not create a stage. */
   log(): Promise<Answer<{ entries: LogEntry[] }>>;
   /** Every stage in Weir's home, with its size. */

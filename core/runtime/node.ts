@@ -238,6 +238,23 @@ export const runtime: Runtime = {
     const watcher = fs.watch(path, onChange).on("error", () => {});
     return () => watcher.close();
   },
+  watchFolders(paths, onChange) {
+    const watchers: fs.FSWatcher[] = [];
+    const close = () => watchers.forEach((watcher) => watcher.close());
+    try {
+      for (const path of paths) {
+        const report = (_: string, name: string | null) =>
+          onChange(name ? `${path}/${name}` : undefined);
+        watchers.push(
+          fs.watch(path, { persistent: false }, report).on("error", () => onChange(undefined)),
+        );
+      }
+    } catch (error) {
+      close();
+      throw error;
+    }
+    return close;
+  },
 
   hasOpen,
   holdPipe: (path) => holdPipe(fs, path),

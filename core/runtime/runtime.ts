@@ -170,6 +170,11 @@ export interface Runtime {
   thread(): FileThread;
   /** Calls back when a folder's entries change, until the returned function is called. */
   watch(path: string, onChange: () => void): () => void;
+  /**
+   * Reports the path of each entry that changes in these folders, in order, until the returned
+   * function is called. `undefined` means that events were lost. It does not keep the process alive.
+   */
+  watchFolders?(paths: readonly string[], onChange: (path: string | undefined) => void): () => void;
 
   /** Marks a file as held until the returned function is called or the process dies. Node cannot. */
   hold?(path: string): () => void;

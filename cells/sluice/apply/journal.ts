@@ -1,4 +1,10 @@
-import { makePrivateFolder, readText, removeTree, replaceDurably } from "../../../core/files.ts";
+import {
+  makePrivateFolder,
+  readText,
+  removeTree,
+  replaceDurably,
+  retryWhileOpen,
+} from "../../../core/files.ts";
 import type { Runtime } from "../../../core/runtime/mod.ts";
 import { dirname, join } from "../../../core/std/path.ts";
 import { encode, randomName } from "../../../core/text.ts";
@@ -29,6 +35,8 @@ export interface JournalNotes {
   opened?: [string, Opening][];
   /** For a landing or its undo, what git does before any file is touched. */
   git?: RefMove;
+  /** For a rewind, the label of its step. */
+  label?: string;
 }
 
 /** `steps.json`, without its checksum. */
@@ -105,7 +113,7 @@ export class Journal implements Disposable {
     if (!runtime.lstat(folder)) return undefined;
     const text = readText(runtime, join(folder, JOURNAL_FILE));
     if (text === undefined) return void removeTree(runtime, folder);
-    const pack = new Pack(runtime, packPath(folder));
+    const pack = new Pack(runtime, packPath(folder), { readOnly: true });
     try {
       return readStored(folder, JOURNAL_FILE, () => {
         const parsed = parseVersioned<Stored & { checksum: number }>(text, folder);
@@ -150,7 +158,7 @@ export class Journal implements Disposable {
     }
     if (folder === this.#folder) return;
     Journal.erase(runtime, folder);
-    runtime.rename(this.#folder, folder);
+    await retryWhileOpen(runtime, () => runtime.rename(this.#folder, folder));
     for (const parent of new Set([folder, this.#folder].map(dirname))) {
       await runtime.syncFolder(parent);
     }

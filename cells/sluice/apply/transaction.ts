@@ -60,6 +60,15 @@ export function transact(
   updates: readonly Update[],
   notes?: JournalNotes,
 ): Promise<Written> {
+  const writesStage = targetOf(stage, verb).isStaged;
+  const run = () => makeUpdates(store, stage, verb, updates, notes);
+  return store.onTransaction?.(stage, { verb, updates, writesStage, label: notes?.label }, run) ??
+    run();
+}
+
+function makeUpdates(
+  ...[store, stage, verb, updates, notes]: Parameters<typeof transact>
+): Promise<Written> {
   const tree = targetOf(stage, verb);
   return lockedIfReal(store, tree, async () => {
     const { open, held, conflicts } = checkUpdates(stage, verb, updates);

@@ -6,7 +6,7 @@ import { ancestorsOf } from "../stage/paths.ts";
 import type { Stage } from "../stage/stage.ts";
 import type { Tree } from "../stage/tree.ts";
 
-export type Verb = "apply" | "land" | "undo" | "sync" | "discard";
+export type Verb = "apply" | "land" | "undo" | "sync" | "discard" | "rewind";
 
 /** Changes one path. It is made only if the path is as `from`, and counts as done if it is as `to`. */
 export interface Update {
@@ -25,7 +25,7 @@ export interface Update {
 
 /** Returns the tree that a verb writes. */
 export function targetOf(stage: Stage, verb: Verb): Tree {
-  return verb === "sync" || verb === "discard" ? stage.tree : stage.real;
+  return ["sync", "discard", "rewind"].includes(verb) ? stage.tree : stage.real;
 }
 
 /** Returns the updates that land the chosen changes in the real folder, or drop them from the stage. */

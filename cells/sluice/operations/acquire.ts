@@ -1,13 +1,19 @@
 /** Gets a stage ready for a command. */
 import type { CellContext } from "../../../core/cell.ts";
 import type { Claim } from "../../../core/claims.ts";
-import { causeOf, isDiskFull, lacksPermission, WeirError } from "../../../core/errors.ts";
+import {
+  causeOf,
+  isDiskFull,
+  lacksPermission,
+  messageOf,
+  WeirError,
+} from "../../../core/errors.ts";
 import { makePrivateFolder } from "../../../core/files.ts";
 import { below } from "../../../core/platform.ts";
 import { join } from "../../../core/std/path.ts";
 import { quoted } from "../../../core/text.ts";
 import { JOURNAL_FILE } from "../apply/journal.ts";
-import type { StageUser } from "../data.ts";
+import type { StageUser, Step } from "../data.ts";
 import { chooseIsolation } from "../isolation/choose.ts";
 import type { Site } from "../isolation/isolation.ts";
 import { Overlaid } from "../overlaid/folders.ts";
@@ -17,6 +23,8 @@ import type { IsolationName } from "../settings.ts";
 import { readRecord, type StageRecord, treeOf } from "../stage/record.ts";
 import { copyWorkspace } from "../stage/create.ts";
 import { temporaryFolderOf } from "../stage/store.ts";
+import type { Stage } from "../stage/stage.ts";
+import { isCall } from "../steps/recorder.ts";
 import type { VerbOptions } from "../verbs.ts";
 import { orphanNotes, prune } from "./other_stages.ts";
 import { syncIfClean } from "./sync.ts";
@@ -26,38 +34,62 @@ export interface Use {
   site: Site;
   isolation: IsolationName;
   claim: Claim;
+  /** Releases the claim, and records what the command changed. `job` is the one that it left running. */
+  finish(job?: string): Promise<Step | undefined>;
 }
 
 /** A clean stage syncs by itself after this long without a command. */
 const IDLE_MS = 60_000;
 
-/** Creates the stage, or syncs it if it is clean and a sync is due. Otherwise it reads one small file. */
+/** Gets the stage ready for a command, and marks it as in use. */
 export function acquireStage(
   project: Project,
   user: Omit<StageUser, "pid">,
   options: VerbOptions,
 ): Promise<Use> {
   const { store, context: { runtime } } = project;
-  return project.locked(options.signal, async () => {
-    const folder = store.current() ?? await createStage(project, options);
-    let record = readRecord(runtime, folder);
-    const needsRepair = project.needsRepair(record);
-    if (needsRepair) {
-      using stage = await project.open(folder);
-      record = stage.record;
-    }
+  return withReadyStage(project, options, async (stage, ready) => {
+    const recorder = await project.recorder();
+    await recorder.catchUp(stage, "hinted");
+    // A call that ends earlier records its own step. A job or a shell does not.
+    const atStart = store.users().filter((other) => !isCall(other));
+    const claim = store.use(user);
+    let finished: Promise<Step | undefined> | undefined;
+    const finish = (job?: string) =>
+      finished ??= project.withStage({}, (stage) => {
+        claim.release();
+        const others = [...atStart, ...store.users()]
+          .filter((other) =>
+            !(job !== undefined && other.job === job && other.pid === runtime.pid)
+          );
+        return stage && recorder.recordCall(stage, { label: user.command, others });
+      }).catch((error) => {
+        project.notify(`A step could not be recorded: ${messageOf(error)}`);
+        return undefined;
+      }).finally(claim.release);
+    return { ...ready, claim, finish };
+  });
+}
+
+/** Runs `work` under the lock, on a stage that is created first, or synced if it is clean and a sync is due. */
+export function withReadyStage<T>(
+  project: Project,
+  options: VerbOptions,
+  work: (stage: Stage, ready: Pick<Use, "site" | "isolation">) => Promise<T>,
+): Promise<T> {
+  const { runtime } = project.context;
+  return project.withStage({ ...options, create: true }, async (stage) => {
+    const { folder, record } = stage!;
     const isolation = await chooseIsolation(project, record.isolation);
     const site = siteOf(project, folder, record);
-    project.ensureTree(folder, site.tree);
     for (const path of [site.tmp, site.cache, site.scratch]) makePrivateFolder(runtime, path);
 
     const { at, apply } = project.lastUse;
-    if (needsRepair || Date.now() - at > IDLE_MS || apply !== lastApply(project)) {
-      using stage = await project.open(folder);
-      project.notify(...await syncIfClean(project, stage, options));
+    if (Date.now() - at > IDLE_MS || apply !== lastApply(project)) {
+      project.notify(...await syncIfClean(project, stage!, options));
     }
     project.lastUse = { at: Date.now(), apply: lastApply(project) };
-    return { site, isolation, claim: store.use(user) };
+    return await work(stage!, { site, isolation });
   });
 }
 

@@ -24,7 +24,7 @@ import { readerName, ReviewMarks } from "../review/marks.ts";
 import { closeUnused } from "../review/opening.ts";
 import { findPending, type Pending } from "../review/pending.ts";
 import { NOTHING_PENDING, statLine } from "../review/review_text.ts";
-import { isPath, select, splitSelection } from "../review/selection.ts";
+import { isPath, namesStep, select, splitSelection } from "../review/selection.ts";
 import { NO_LINES, showFile } from "../review/show.ts";
 import { assess, partsWithStagePath, syncWouldHelp } from "../review/warnings.ts";
 import { digest } from "../stage/item.ts";
@@ -126,6 +126,7 @@ export function discardChanges(
     const { done, paths, conflicts, remaining, lines } = await applyChanges(project, choice);
     const data = { discarded: done, paths, whole: false, restorable: paths.length > 0 };
     if (data.restorable) lines.push('Until the next discard, "weir restore" brings that back.');
+    if (choice.pending.files.length === 0) lines.push(...await workElsewhere(project));
     return answerOrRefuse([...lines, ending(remaining)], data, conflicts);
   });
 }
@@ -156,9 +157,12 @@ function withChoice<Data>(
       const path = locate(text);
       return path !== undefined && text.length < 80 && stage.tree.item(path) !== undefined;
     };
-    const paths = splitSelection(selection, isStaged).filter(isPath);
-    const named = paths.flatMap((path) => locate(path) ?? []);
+    const parts = splitSelection(selection, isStaged);
+    const named = parts.filter(isPath).flatMap((path) => locate(path) ?? []);
     const pending = await findPending(stage, project.settings, { named, signal });
+    if (parts.some(namesStep) || project.needsApproval(options.call)) {
+      await (await project.recorder()).attribute(stage, pending.files, { record: true });
+    }
     const mark = new ReviewMarks(project.store).get(readerName(session));
     const numbers = select(stage, pending, only?.map((id) => `id:${id}`) ?? selection, {
       verb,

@@ -31,7 +31,7 @@ const FOR_A_MODEL: Extent = { hunkLines: 60, fileLines: 30, width: 240 };
 interface Subject {
   stage: Stage;
   pending: Pending;
-  /** The pending files under `paths`. */
+  /** The files under `paths` that are pending, or that the step changed. */
   files: FileChange[];
   /** The paths that the reader named. Empty for a review of everything. */
   paths: string[];
@@ -49,22 +49,30 @@ function review<T extends { numbers: number[] }>(
   return project.withStage(options, async (stage) => {
     if (!stage) return undefined;
     const pending = await findPending(stage, project.settings, { named, ignored, signal });
+    const recorder = await project.recorder();
+    await recorder.attribute(stage, pending.files, { record: !options.peek });
+    const { step } = options;
+    using history = step === undefined ? undefined : recorder.history(stage);
+    const changed = history
+      ? await (await load.steps()).reviewOfStep(history, step!, pending.files)
+      : pending.files;
     const isUnder = (folder: string, file: FileChange) =>
       pathsOf(file).some((path) => isWithin(folder, path));
     for (const path of paths) {
-      if (!pending.files.some((file) => isUnder(path, file))) requireExisting(stage, path);
+      if (!changed.some((file) => isUnder(path, file))) requireExisting(stage, path);
     }
-    const files = pending.files.filter((file) =>
+    const files = changed.filter((file) =>
       paths.length === 0 || paths.some((path) => isUnder(path, file))
     );
     const shown = await present({ stage, pending, files, paths });
     await savePending(stage, pending);
     if (!options.peek) {
-      markReviewed(stage, session, paths.length === 0 && (options.page ?? 1) === 1);
+      const isWhole = paths.length === 0 && step === undefined && (options.page ?? 1) === 1;
+      markReviewed(stage, session, isWhole);
       await new ReviewMarks(project.store).add(
         readerName(session),
         pending.numbering,
-        shown.numbers,
+        shown.numbers.filter(Boolean),
       );
     }
     return shown;
@@ -91,7 +99,7 @@ function extentOf({ stat, page, full, context }: DiffOptions, paths: readonly st
 }
 
 export async function diff(project: Project, options: DiffOptions): Promise<Answer<Review>> {
-  const { stat, page, since } = options;
+  const { stat, page, since, step } = options;
   if (since && since === await currentVersion(project, options)) {
     return { text: "Nothing has changed.", data: { changes: [], notes: [], version: since } };
   }
@@ -101,9 +109,12 @@ export async function diff(project: Project, options: DiffOptions): Promise<Answ
       ? undefined
       : await versionOf(project.store, stage, pending);
     const all = numbersOf(subject.files);
-    const { files, notes: conflictNotes } = assess(stage, pending, new Set(all));
+    const assessed = assess(stage, pending, new Set(all));
+    const files = step === undefined ? assessed.files : subject.files;
     const changes = await mapWithPauses(files, (file) => showFile(file, extentOf(options, paths)));
-    const none = paths.length > 0
+    const none = step !== undefined
+      ? `Step ${step} changed nothing there.`
+      : paths.length > 0
       ? `No changes are pending in ${paths.map(quoted).join(", ")}.`
       : NOTHING_PENDING;
     const body = files.length > 0
@@ -111,8 +122,8 @@ export async function diff(project: Project, options: DiffOptions): Promise<Answ
       : { text: none, numbers: [] };
     const notes = [
       ...project.store.unfinishedNotes(),
-      ...conflictNotes,
-      ...await notesOn(subject, options),
+      ...assessed.notes,
+      ...step === undefined ? await notesOn(subject, options) : stepNotes(all),
     ];
     // The first page names what the others hold, so it stands for the whole review.
     const numbers = (page ?? 1) === 1 && paths.length === 0 ? all : body.numbers;
@@ -125,6 +136,9 @@ export async function diff(project: Project, options: DiffOptions): Promise<Answ
       isEmpty: pending.files.length === 0,
     };
   });
+  if (!shown && step !== undefined) {
+    throw new WeirError("usage", `Cannot show step ${step}: there is no stage yet.`);
+  }
   const noStage = `${NOTHING_PENDING} There is no stage yet.`;
   const { text = noStage, changes = [], notes = [], isEmpty = true } = shown ?? {};
   if (isEmpty && !options.peek) {
@@ -140,6 +154,12 @@ export async function diff(project: Project, options: DiffOptions): Promise<Answ
       ...since !== undefined && { version: shown?.version ?? "" },
     },
   };
+}
+
+function stepNotes(numbers: readonly number[]): string[] {
+  return numbers.includes(0)
+    ? ["A change marked [-] is no longer pending as this step made it, so it cannot be selected."]
+    : [];
 }
 
 function currentVersion(project: Project, options: DiffOptions): Promise<string | undefined> {

@@ -64,10 +64,11 @@ async function discardStage(
     ...listed(files, (file) => statLine(showFile(file, NO_LINES))),
   ];
   const earlier = store.restorable();
-  // Ignored files may be work or only a build, so they never displace a stage that held changes.
-  const hasWork = await holdsWork(stage, pending);
+  const { hasDroppedWork, lastNumber } = (await project.recorder()).history(stage);
+  const hasWork = hasDroppedWork || await holdsWork(stage, pending);
   const onlyIgnored = !hasWork && await hasIgnoredChanges(project, stage);
-  let restorable = hasWork || onlyIgnored && !earlier;
+  // Ignored files and superseded versions may be work too, but never displace a stage that held changes.
+  let restorable = hasWork || (onlyIgnored || lastNumber > 0) && !earlier;
   if (onlyIgnored) lines.push("Its changes to ignored files went with it.");
   const leftovers = await putAway(project, stage, restorable).catch((error) => {
     if (!isDiskFull(error) || !store.isOnFullDisk()) throw error;
@@ -168,7 +169,9 @@ async function takeOver(
 async function makeRoom(project: Project, stage: Stage | undefined): Promise<string[]> {
   if (!stage) return [];
   const pending = await findPending(stage, project.settings);
-  const keep = await holdsWork(stage, pending) || await hasIgnoredChanges(project, stage);
+  const { hasDroppedWork } = (await project.recorder()).history(stage);
+  const keep = hasDroppedWork || await holdsWork(stage, pending) ||
+    await hasIgnoredChanges(project, stage);
   const leftovers = await putAway(project, stage, keep);
   return keep
     ? ['The stage that it replaces held work too: for a day, "weir restore" brings that back.']

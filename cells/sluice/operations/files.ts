@@ -24,7 +24,7 @@ import type { View } from "../overlaid/view.ts";
 import type { Project } from "../project.ts";
 import { childOf, fold } from "../stage/paths.ts";
 import type { VerbOptions } from "../verbs.ts";
-import { acquireStage } from "./acquire.ts";
+import { withReadyStage } from "./acquire.ts";
 
 interface Target {
   path: string;
@@ -96,25 +96,40 @@ function resolveWith(
   return needs === undefined ? target : { needs };
 }
 
+/** How the log names each action, and whether it changes the file. */
+const ACTIONS = {
+  read: { event: "read", writes: false },
+  write: { event: "wrote", writes: true },
+  edit: { event: "edited", writes: true },
+} as const;
+
+/** Runs `work` under the lock, so that two edits of one file do not undo each other. */
 async function onFile<Data>(
   project: Project,
-  action: string,
+  action: keyof typeof ACTIONS,
   given: string,
-  call: Pick<ToolCall, "signal"> | VerbOptions,
+  call: ToolCall | VerbOptions,
   work: (target: Target, refuse: Refuse) => Answer<Data> | Promise<Answer<Data>>,
 ): Promise<Answer<Data>> {
   const refuse = refusal(action, given);
-  const { site, claim } = await acquireStage(project, { command: `${action} ${given}` }, call);
-  try {
-    const onTarget = async () =>
-      await work(await resolveInStage(project, site, action, given), refuse);
-    // Two edits of one file, made at once, must not undo each other.
-    return project.withNotices(await project.locked(call.signal, onTarget));
-  } catch (error) {
-    throw errorCode(error) ? refuse(causeOf(error)) : error;
-  } finally {
-    claim.release();
-  }
+  const { event, writes } = ACTIONS[action];
+  const answer = await withReadyStage(project, call, async (stage, { site }) => {
+    const recorder = await project.recorder();
+    if (writes) await recorder.catchUp(stage, "hinted");
+    try {
+      const target = await resolveInStage(project, site, action, given);
+      const answer = await work(target, refuse);
+      const { path } = target;
+      project.store.log({ event, detail: path || "." });
+      const isOperator = !("operator" in call) || call.operator;
+      const label = `${action} ${path}${isOperator ? " (by the operator)" : ""}`;
+      if (writes) await recorder.recordCall(stage, { label, others: [], paths: [path] });
+      return answer;
+    } catch (error) {
+      throw errorCode(error) ? refuse(causeOf(error)) : error;
+    }
+  });
+  return project.withNotices(answer);
 }
 
 function textOf(project: Project, { full, stat }: Target, refuse: Refuse): Buffer {
@@ -265,7 +280,7 @@ export async function revise(
   options: VerbOptions,
 ): Promise<Answer<FileWritten>> {
   const given = project.inside("edit", path, options.cwd);
-  const { data: before } = await onFile(project, "edit", given, options, (target, refuse) => ({
+  const { data: before } = await onFile(project, "read", given, options, (target, refuse) => ({
     text: "",
     data: textOf(project, target, refuse),
   }));

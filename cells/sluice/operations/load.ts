@@ -12,6 +12,7 @@ export const load = {
   run: () => import("./run.ts"),
   apply: () => import("./apply.ts"),
   status: () => import("./status.ts"),
+  steps: () => import("./steps.ts"),
   sync: () => import("./sync.ts"),
   undo: () => import("./undo.ts"),
 };

@@ -64,7 +64,7 @@ export async function run(
   const { command, allow, raw, timeout = settings.timeout_seconds } = input;
   project.inside("run in", input.cwd ?? "");
   const use = await acquireStage(project, { command }, call);
-  const { isolation: name, claim } = use;
+  const { isolation: name } = use;
   try {
     let findings: Finding[] | undefined;
     const stage = await prepare(project, use, { cwd: input.cwd, signal: call.signal });
@@ -90,6 +90,7 @@ export async function run(
       result.job.done.then(held.release).catch(() => {});
     }
     store.log({ event: "run", detail: command, exitCode: result.exitCode });
+    const step = (await use.finish(result.job?.id))?.number;
 
     const notes = [
       ...project.takeNotices(),
@@ -99,13 +100,13 @@ export async function run(
     ];
     const line = result.line === placement.line ? command : unstage(result.line);
     const { text, data } = describeExec({ ...result, line, notes }, `${name} isolation`);
-    return { text, data: { ...data, isolation: name, notes, findings } };
+    return { text, data: { ...data, isolation: name, notes, findings, step } };
   } catch (error) {
+    await use.finish();
     throw withNotices(project, error);
   } finally {
     // Restarts the idle timer that triggers an automatic sync.
     project.lastUse.at = Date.now();
-    claim.release();
   }
 }
 
@@ -118,7 +119,11 @@ export async function enter(
   const shell = findShell(runtime, project.settings.shell);
   const program = argv.length > 0 ? argv : [runtime.env("SHELL") || shell];
   const command = program.map(quote).join(" ");
-  const use = await acquireStage(project, { command, terminal: true }, options);
+  const use = await acquireStage(
+    project,
+    { command, terminal: true, agent: options.agent && true },
+    options,
+  );
   const { isolation, claim } = use;
   try {
     const { runsLocally, containsWrites } = traitsOf(isolation);

@@ -14,6 +14,8 @@ export interface Part {
   /** The changes that must land with it. */
   needs?: number[];
   warning?: string;
+  /** The steps that made it. */
+  steps?: number[];
 }
 
 export interface FileChange {

@@ -35,7 +35,7 @@ function title({ path, ignored }: Change): string {
 /** One line for a file. */
 export function statLine(changes: readonly Change[]): string {
   const kinds = [...new Set(changes.map(({ kind }) => kind))].join(", ");
-  const numbers = ranges(changes.map(({ number }) => number));
+  const numbers = ranges(changes.map(({ number }) => number).filter(Boolean)) || "-";
   const line = `[${numbers}] ${title(changes[0])}: ${kinds}${tally(changes)}`;
   const warnings = changes.flatMap(({ warning }) => warning ? `  Warning: ${warning}` : []);
   return [line, ...warnings].join("\n");
@@ -44,7 +44,7 @@ export function statLine(changes: readonly Change[]): string {
 function linesOf(change: ShownChange): string[] {
   const needs = change.needs ? `; needs ${ranges(change.needs)}` : "";
   return [
-    `[${change.number}] ${change.kind}: ${change.summary}${tally([change])}${needs}`,
+    `[${change.number || "-"}] ${change.kind}: ${change.summary}${tally([change])}${needs}`,
     ...change.warning ? [`Warning: ${change.warning}`] : [],
     ...change.lines,
   ];

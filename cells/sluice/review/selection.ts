@@ -19,6 +19,7 @@ interface Selecting {
 
 const NUMBERS = /^(\d+)(?:\s*-\s*(\d+))?$/;
 const ID = /^id:(.+)$/;
+const STEP = /^step:(\d+)$/;
 /** A quoted path, a range with spaces in it, or a plain word. */
 const WORDS = /"([^"]+)"|'([^']+)'(?=$|[\s,])|\d+\s*-\s*\d+(?=$|[\s,])|[^\s,]+/g;
 /** The most words and commas in one path. */
@@ -28,7 +29,9 @@ const LONGEST_PATH = 24;
 export function splitSelection(selection: Selection, isKnown: (text: string) => boolean): string[] {
   return [selection].flat().flatMap((text) => {
     const words = [...text.matchAll(WORDS)];
-    if (words.length > 0 && !NUMBERS.test(text) && !ID.test(text) && isKnown(text)) return [text];
+    if (
+      words.length > 0 && !NUMBERS.test(text) && !ID.test(text) && !STEP.test(text) && isKnown(text)
+    ) return [text];
     const parts = [];
     for (let first = 0, last; first < words.length; first = last + 1) {
       const run = (to: number) =>
@@ -43,7 +46,12 @@ export function splitSelection(selection: Selection, isKnown: (text: string) => 
 
 /** Whether a part of a selection is a path. A file named `all` or `3` is selected as `./all` or `./3`. */
 export function isPath(part: string): boolean {
-  return part !== "all" && !NUMBERS.test(part) && !ID.test(part);
+  return part !== "all" && !NUMBERS.test(part) && !ID.test(part) && !STEP.test(part);
+}
+
+/** Whether a part of a selection needs the changes' steps. */
+export function namesStep(part: string): boolean {
+  return STEP.test(part);
 }
 
 /** Returns the numbers that a selection means. One part that is unknown, or that the reader has not seen, refuses the whole. */
@@ -133,7 +141,21 @@ class Selector {
     throw this.#refuse("refused", part, `that change is no longer pending. ${this.#again}`);
   }
 
+  #numbersOfStep(part: string, step: number): number[] {
+    const parts = this.#pending.files.flatMap(({ parts }) => parts).filter(({ steps }) =>
+      steps?.includes(step)
+    );
+    const own = parts.filter(({ steps }) => steps!.length === 1).map(({ number }) => number);
+    if (own.length > 0) return own;
+    const shared = parts.length === 0
+      ? ""
+      : ` It shares ${ranges(parts.map(({ number }) => number))} with other steps.`;
+    throw this.#refuse("usage", part, `no pending change was made by that step alone.${shared}`);
+  }
+
   #numbersAt(part: string): number[] {
+    const [, step] = STEP.exec(part) ?? [];
+    if (step !== undefined) return this.#numbersOfStep(part, Number(step));
     const files = part === "all" ? this.#pending.files : this.filesAt(part);
     if (files) return numbersOf(files);
     const advice = this.#byPath.has(part) && " A path starts from the current folder." ||

@@ -63,6 +63,7 @@ export function showFile(file: FileChange, extent: Extent): ShownChange[] {
     removed: 0,
     needs: part.needs,
     warning: part.warning,
+    steps: part.steps,
     ignored: file.ignored,
     conflict: file.conflict,
     lines: [],

@@ -6,7 +6,6 @@ import { formatBytes } from "../../../core/text.ts";
 import { sleep } from "../../../core/wait.ts";
 import type { Matcher } from "./ignore_rules.ts";
 import { type Item, same } from "./item.ts";
-import { StoredItem } from "./pack.ts";
 import { childOf, nameOf, parentOf, withAncestors } from "./paths.ts";
 import { Prescan } from "./prescan.ts";
 import { type Problem, unreadable } from "./problem.ts";
@@ -60,6 +59,19 @@ export async function capture(tree: Tree, base: Snapshot, rules: CaptureRules): 
   return { ...walk.findings(), snapshot: base.with(walk.edits), renewed: walk.renewed };
 }
 
+/** Captures only these paths, and takes all others to be unchanged. None of them may be a folder of `base`. */
+export async function capturePaths(
+  tree: Tree,
+  base: Snapshot,
+  paths: readonly string[],
+  rules: CaptureRules,
+): Promise<Capture> {
+  const walk = new Walk(tree, base, rules);
+  for (const path of paths) walk.visit(path);
+  await walk.visitNewFolders();
+  return { ...walk.findings(), snapshot: base.with(walk.edits), renewed: 0 };
+}
+
 /** Lists these paths and everything in them, as if all were new. */
 export async function survey(
   tree: Tree,
@@ -74,6 +86,15 @@ export async function survey(
 
 /** How many more paths are visited past `maxBytes`, so that the largest folders can be named. */
 const OVERRUN = 20_000;
+
+function isGit(name: string): boolean {
+  return name.toLowerCase() === ".git";
+}
+
+/** Git's files and Weir's drafts are never part of a snapshot. */
+function isOwnName(name: string): boolean {
+  return isGit(name) || isDraftName(name);
+}
 
 class Walk {
   readonly edits = new Map<string, DiskItem | undefined>();
@@ -132,7 +153,7 @@ class Walk {
         this.#closed.set(path, above);
         continue;
       }
-      const cached = item instanceof StoredItem ? item[side] : UNKNOWN;
+      const cached = item[side] ?? UNKNOWN;
       if (!above && cached !== UNKNOWN && stamps?.[position - ahead.start] === cached) continue;
       try {
         const stat = above ? undefined : this.#tree.stat(path);
@@ -144,7 +165,7 @@ class Walk {
           // A folder with names that the base lacks is listed every time, because rules change.
           isUnchanged &&= names.every((name) => this.#base.has(childOf(path, name)));
         }
-        if (isUnchanged && item instanceof StoredItem) {
+        if (isUnchanged && side in item) {
           item[side] = trustedStamp(stat!, this.#startedAt);
           if (item[side] !== UNKNOWN) this.renewed += 1 + item.size / 65_536;
         }
@@ -152,6 +173,19 @@ class Walk {
         this.#skipped.push(unreadable(path, error));
         this.#closed.set(path, "unreadable");
       }
+    }
+  }
+
+  visit(path: string): void {
+    if (this.#tree.obstacle(path) !== undefined || isOwnName(nameOf(path))) return;
+    const item = this.#base.get(path);
+    if (!item) return this.visitNew(path);
+    try {
+      const stat = this.#tree.stat(path);
+      this.#compare(path, item, stat);
+      if (stat?.type === "folder") this.#newFolders.push(path);
+    } catch (error) {
+      this.#skipped.push(unreadable(path, error));
     }
   }
 
@@ -211,7 +245,6 @@ class Walk {
   /** Returns a folder's names, and visits those that the base lacks. */
   async #list(folder: string): Promise<string[]> {
     const names = namesIn(this.#tree.runtime, this.#tree.full(folder)).sort();
-    const isGit = (name: string) => name.toLowerCase() === ".git";
     if (names.some(isGit)) {
       this.#repositories.push(folder);
       this.#keepAll(await this.#rules.tracked?.(folder) ?? []);
@@ -221,7 +254,7 @@ class Walk {
       const path = childOf(folder, name);
       // Two names that are not UTF-8 can decode to the same text.
       if (name === names[index - 1]) this.#skipIfBadName(path);
-      else if (!isGit(name) && !this.#base.has(path) && !isDraftName(name)) this.visitNew(path);
+      else if (!this.#base.has(path) && !isOwnName(name)) this.visitNew(path);
     }
     return names;
   }

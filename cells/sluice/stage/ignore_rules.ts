@@ -2,7 +2,6 @@ import ignore from "ignore";
 import { errorCode } from "../../../core/errors.ts";
 import type { Runtime } from "../../../core/runtime/mod.ts";
 import { join } from "../../../core/std/path.ts";
-import { globalExcludesFile } from "../git/excludes.ts";
 import { readGitText } from "../git/files.ts";
 import { locateGit } from "../git/locate.ts";
 import { ancestorsOf, childOf, parentOf } from "./paths.ts";
@@ -21,6 +20,11 @@ const USUAL = [
 
 /** A folder with one of these files is a Python environment or a cache, such as cargo's `target`. */
 const GENERATED_MARKERS = ["pyvenv.cfg", "CACHEDIR.TAG"];
+
+/** Whether a file of this name can change what is ignored. */
+export function isRuleFile(name: string): boolean {
+  return name === ".gitignore" || GENERATED_MARKERS.includes(name);
+}
 
 /** Whether a path is one of the dependency folders, or lies in one. */
 export function isDependency(path: string): boolean {
@@ -78,13 +82,13 @@ interface Scope {
  * Returns the ignore rules as one tree has them now: git's, Weir's own few, and generated folders.
  * A marker file that `isReviewed` belongs to the project, so it does not make its folder a generated one.
  */
-export async function ignoreRules(
+export function ignoreRules(
   tree: Tree,
   { workspace, outer }: { workspace: string; outer?: Outer },
+  globalFile: string | undefined,
   isReviewed: (path: string) => boolean,
-): Promise<Matcher> {
+): Matcher {
   const { runtime } = tree;
-  const globalFile = await globalExcludesFile(runtime, outer?.root ?? workspace);
   const everywhere = [
     ...USUAL,
     ...patternsOf(globalFile ? readGitText(runtime, globalFile) : "", ""),

@@ -7,6 +7,9 @@ export interface Item {
   readonly mode: number;
   readonly size: number;
   read(): Uint8Array;
+  /** A cache that stored items have: the stamps of the staged and the real file while they were equal to it. */
+  stageStamp?: number;
+  realStamp?: number;
 }
 
 export const NO_BYTES: Uint8Array = new Uint8Array();

@@ -22,7 +22,6 @@ export class StoredItem implements Item, Packed {
   readonly size: number;
   readonly offset: number;
   readonly checksum: number;
-  /** A cache: the stamps that the staged and the real file had while they were equal to this item. */
   stageStamp = UNKNOWN;
   realStamp = UNKNOWN;
   readonly #pack: Pack;
@@ -100,15 +99,15 @@ export class Pack implements Disposable {
     ) {
       this.#offsets.set(checksum, offset = this.size);
       this.#size += size;
-      if (size > WRITE_BYTES) this.#flush();
+      if (size > WRITE_BYTES) this.flush();
       this.#unwritten.push(bytes);
-      if (this.#size - this.#written > WRITE_BYTES) this.#flush();
+      if (this.#size - this.#written > WRITE_BYTES) this.flush();
     }
     return new StoredItem(this, { type: item.type, mode: item.mode, size, offset, checksum });
   }
 
   /** Throws if the content is not what was stored. */
-  read({ offset, size, checksum }: Packed): Uint8Array {
+  read({ offset, size, checksum }: Omit<Packed, "type" | "mode">): Uint8Array {
     if (size === 0) return NO_BYTES;
     const cached = this.#cache.get(offset);
     if (cached) return cached;
@@ -132,7 +131,7 @@ export class Pack implements Disposable {
   /** Resolves once all that was added would survive a power cut. */
   async sync(): Promise<void> {
     const file = this.#open();
-    this.#flush();
+    this.flush();
     const size = this.#written;
     if (size > this.#synced) await file.sync();
     this.#synced = size;
@@ -158,14 +157,15 @@ export class Pack implements Disposable {
   #bytes(offset: number, size: number): Uint8Array {
     const file = this.#isReadOnly ? this.#runtime.open(this.path, "read") : this.#open();
     try {
-      if (offset + size > this.#written) this.#flush();
+      if (offset + size > this.#written) this.flush();
       return file.read(offset, size);
     } finally {
       if (this.#isReadOnly) file.close();
     }
   }
 
-  #flush(): void {
+  /** Writes what was added, and does not wait for the disk. */
+  flush(): void {
     const parts = this.#unwritten.splice(0);
     if (parts.length === 0) return;
     const bytes = parts.length === 1 ? parts[0] : Buffer.concat(parts);

@@ -2,6 +2,7 @@ import { replaceDurably } from "../../../core/files.ts";
 import type { Runtime } from "../../../core/runtime/mod.ts";
 import { join } from "../../../core/std/path.ts";
 import { decode } from "../../../core/text.ts";
+import { globalExcludesFile } from "../git/excludes.ts";
 import { Overlaid } from "../overlaid/folders.ts";
 import { BaseFile } from "./base_file.ts";
 import { type Capture, capture, type CaptureRules } from "./capture.ts";
@@ -37,6 +38,7 @@ export class Stage implements Disposable {
   readonly overlaid: Overlaid;
   #file: BaseFile;
   #ignored?: IgnoredIndex;
+  #globalExcludes?: Promise<string | undefined>;
   #renewed = 0;
 
   constructor(runtime: Runtime, folder: string, record: StageRecord, file: BaseFile) {
@@ -92,11 +94,17 @@ export class Stage implements Disposable {
     ));
   }
 
+  /** Returns the path of the user's global git ignore file. Finding it may run git. */
+  globalExcludes(): Promise<string | undefined> {
+    const { outer, workspace } = this.record;
+    return this.#globalExcludes ??= globalExcludesFile(this.runtime, outer?.root ?? workspace);
+  }
+
   /** Returns the ignore rules as one tree has them now. */
-  ignoreRules(tree: Tree): Promise<Matcher> {
+  async ignoreRules(tree: Tree, globalFile = this.globalExcludes()): Promise<Matcher> {
     const isReviewed = (path: string) =>
       this.base.has(path) && !this.coverage.isOpenedIgnored(path);
-    return ignoreRules(tree, this.record, isReviewed);
+    return ignoreRules(tree, this.record, await globalFile, isReviewed);
   }
 
   /** Captures one of the two trees. `save` stores the stamps that this renews. */

@@ -15,6 +15,7 @@ import { basename, dirname, join } from "../../../core/std/path.ts";
 import { encode, randomName, shorten, visible } from "../../../core/text.ts";
 import type { LogEntry, StageUser } from "../data.ts";
 import { listed } from "../listing.ts";
+import type { Recorder } from "../steps/recorder.ts";
 import { loadChecksum } from "./checksum.ts";
 
 const DAY = 24 * 60 * 60 * 1000;
@@ -44,6 +45,10 @@ export class StageStore {
 
   /** Returns what to call during a long wait for the lock on `what`. */
   onWait?: (what: string) => LockOptions["onWait"];
+  /** Runs each transaction, so that the steps can record it. */
+  onTransaction?: Recorder["aroundTransaction"];
+  /** Called with each entry of the log. */
+  onLog?: (entry: Omit<LogEntry, "at">) => void;
   /** Called when a stage is set aside or removed. */
   onRemove?: (folder: string) => void;
 
@@ -249,6 +254,7 @@ export class StageStore {
 
   /** Adds to the log. A full disk must not turn what has happened into an error, so a failure here is dropped. */
   log(entry: Omit<LogEntry, "at">): void {
+    this.onLog?.(entry);
     const path = join(this.folder, "log.jsonl");
     const line = JSON.stringify({
       at: new Date().toISOString(),

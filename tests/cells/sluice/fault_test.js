@@ -106,6 +106,27 @@ atEveryOperation("a discard and its restore", {
   },
 });
 
+atEveryOperation("a step and a rewind", {
+  prepare: stageChanges,
+  async act(p) {
+    const written = await p.call("sluice_write", { path: "edit", content: "later\n" });
+    return written.isError ? written : await p.call("sluice_rewind", { step: 0 });
+  },
+  async verify(p, { tree, old, next }, result, label) {
+    const { cell } = await p.open();
+    if (!result.isError) assertEquals(p.snapshot(tree), old, label);
+    const states = [];
+    for (const { number } of [{ number: 0 }, ...(await cell.steps()).data.steps]) {
+      await cell.rewind(number);
+      states.push(JSON.stringify(p.snapshot(tree)));
+    }
+    assertEquals([p.snapshot(), JSON.parse(states[0])], [old, old], label);
+    // A step that could not be recorded is part of the next one.
+    const later = { ...next, edit: next.edit.replace(/edited[^]*/, "later\n") };
+    assert([next, later].some((state) => states.includes(JSON.stringify(state))), label);
+  },
+});
+
 atEveryOperation("a sync", {
   async prepare(p) {
     await p.ok("sluice_write", { path: "edit", content: numbered(9, { 9: "ours" }) });

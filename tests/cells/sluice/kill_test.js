@@ -63,3 +63,35 @@ test(`a process killed ${KILLS} times while it applies, undoes and syncs 200 fil
   assertEquals(p.snapshot(), next);
   console.log(`${recovered} of ${kills} kills left a journal to finish`);
 });
+
+test(`a process killed ${KILLS} times while it records steps and rewinds 200 files loses none of them`, async () => {
+  await using p = await project(files("old"));
+  await p.sh("true");
+  const tree = await p.tree();
+  writeFiles(tree, files("new"));
+  await p.cell.recordStep("the work");
+  const [old, next] = [p.snapshot(), p.snapshot(tree)];
+  const delays = fc.sample(fc.noBias(fc.integer({ min: 0, max: 600 })), {
+    ...seeded(1),
+    numRuns: KILLS,
+  });
+
+  for (const delay of delays) {
+    const script = new URL("../../support/rewind_until_killed.js", import.meta.url);
+    const child = startModule(script, [p.workspace, p.home]);
+    await child.printed("ready");
+    await new Promise((resolve) => setTimeout(resolve, delay));
+    await child.kill();
+    await child.ended;
+
+    const again = await p.open();
+    const { "d0/f0": _, ...rest } = p.snapshot(tree);
+    const isWholly = (state) => Object.keys(rest).every((path) => rest[path] === state[path]);
+    assert(isWholly(old) || isWholly(next));
+    for (const [step, state] of [[0, old], [1, next]]) {
+      await again.cell.rewind(step);
+      assertEquals([p.snapshot(tree), p.snapshot()], [state, old]);
+    }
+    await again.weir.close();
+  }
+});
