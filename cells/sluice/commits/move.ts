@@ -36,7 +36,7 @@ export async function moveCommits(stage: Stage, behind: readonly string[]): Prom
   const kept = (
     cause: string,
     ...advice: string[]
-  ) => [`The stage's git holds work of its own, and was not moved: ${cause}.`, ...advice];
+  ) => [`The stage's git was not moved to the real HEAD: ${cause}.`, ...advice];
   try {
     using history = await openHistory(stage);
     const busy = whyBusy(history);

@@ -58,17 +58,25 @@ export async function copyRepositories(
   return { room, leftOut };
 }
 
+/** Whether the real repository has changed since it was copied, or the copy was cut short. */
+export async function isBehind(stage: Stage, repository: Repository): Promise<boolean> {
+  const source = sourceOf(stage, repository.path);
+  if (!source) return false;
+  return repository.refs === null ||
+    repository.source !== await sourceDigest(stage.runtime, source);
+}
+
 /** Copies again each repository that is behind the real one. One that holds work is kept. */
 export async function refreshRepositories(
   stage: Stage,
   options: VerbOptions,
+  except?: Repository,
 ): Promise<{ renewed: number; kept: string[] }> {
   const tally = { renewed: 0, kept: [] as string[] };
   for (const repository of stage.record.repositories) {
     const source = sourceOf(stage, repository.path);
     if (!source || stage.tree.obstacle(childOf(repository.path, ".git")) !== undefined) continue;
-    const isWhole = repository.refs !== null;
-    if (isWhole && repository.source === await sourceDigest(stage.runtime, source)) continue;
+    if (repository === except || !await isBehind(stage, repository)) continue;
     if (await hasMoved(stage, repository)) {
       tally.kept.push(repository.path);
       continue;

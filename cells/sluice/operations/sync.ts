@@ -8,10 +8,10 @@ import { listsPackages } from "../apply/packages.ts";
 import { SyncPlan } from "../apply/sync_plan.ts";
 import { transact } from "../apply/transaction.ts";
 import type { Written } from "../apply/write.ts";
-import type { Conflict, Synced } from "../data.ts";
+import { refreshGit } from "../commits/refresh.ts";
+import type { Synced } from "../data.ts";
 import { readOrigin } from "../git/origin.ts";
-import { copyRepositories, refreshRepositories } from "../git/repositories.ts";
-import { hasMoved } from "../git/work.ts";
+import { copyRepositories } from "../git/repositories.ts";
 import { answerOrRefuse, conflictLines, listReasons } from "../listing.ts";
 import type { Project } from "../project.ts";
 import { findPending, holdsWork, type Pending, renumber, savePending } from "../review/pending.ts";
@@ -209,7 +209,9 @@ async function syncLocked(
     lines.push(`Kept the ${keep} side's edits, and dropped the other's, ${where}.`);
   }
   const conflicts = [...plan.conflicts, ...faults];
-  lines.push(...await refreshGit(stage, conflicts, options));
+  const unsynced = conflicts.map(({ path }) => path);
+  const hasTerminal = store.users().some(({ terminal }) => terminal);
+  lines.push(...await refreshGit(stage, { unsynced, hasTerminal }, options));
   const git = await copyRepositories(
     stage,
     settings,
@@ -258,30 +260,6 @@ async function carryOut(
   const written = await transact(store, stage, "sync", updates);
   if (files.length > 0) await renumber(stage, settings);
   return written;
-}
-
-/** Moves the stage's own commits, and copies afresh each repository that holds no work. */
-async function refreshGit(
-  stage: Stage,
-  conflicts: readonly Conflict[],
-  options: VerbOptions,
-): Promise<string[]> {
-  stage.tree.forget();
-  const lines = [];
-  const top = stage.record.repositories.find(({ path }) => path === "");
-  if (top && await hasMoved(stage, top)) {
-    const { moveCommits } = await import("../commits/move.ts");
-    lines.push(...await moveCommits(stage, conflicts.map(({ path }) => path)));
-  }
-  const { renewed, kept } = await refreshRepositories(stage, options);
-  if (renewed > 0) {
-    lines.push("The stage's git was copied afresh, with the real index and configuration.");
-  }
-  const nested = kept.filter((path) => path !== "");
-  if (nested.length > 0) {
-    lines.push(`Git in ${listFirst(nested)} holds work of its own, so it was not refreshed.`);
-  }
-  return lines;
 }
 
 /** Whether the person has installed something since: an ignored folder, or a name in one, that the stage lacks. */

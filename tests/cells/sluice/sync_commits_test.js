@@ -117,3 +117,12 @@ test("in a sparse checkout, the files that it lacks are not deleted by the stage
   await p.cell.land();
   assertEquals([p.real("status", "--short"), p.exists("far")], ["", false]);
 });
+
+test("under a program with a terminal, git is moved in place, and never copied over", async () => {
+  await using p = await repository();
+  using _shell = await p.cell.enter(["true"]);
+  await p.sh("git config my.setting 1");
+  p.realCommit("mine", { a: "mine\n" });
+  await p.cell.sync();
+  assertEquals(await p.sh(`${LOG}; git status --short; git config my.setting`), "mine\nstart\n1\n");
+});
