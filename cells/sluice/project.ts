@@ -156,17 +156,18 @@ export class Project {
   /** Runs `work` on the open stage, under the lock. The stage is undefined if there is none. */
   async withStage<T>(
     options: StageOptions,
-    work: (stage: Stage | undefined) => T | Promise<T>,
+    work: (stage: Stage | undefined, isNew?: boolean) => T | Promise<T>,
   ): Promise<T> {
     const { store } = this;
     if (!options.create && !store.exists) return await work(undefined);
     return await this.locked(options.signal, async () => {
       let folder = store.current();
-      if (options.create) {
-        folder ??= await (await import("./operations/acquire.ts")).createStage(this, options);
+      const isNew = folder === undefined && options.create;
+      if (isNew) {
+        folder = await (await import("./operations/acquire.ts")).createStage(this, options);
       }
       using stage = folder === undefined ? undefined : await this.open(folder, options);
-      const result = await this.#withNews(options, () => work(stage));
+      const result = await this.#withNews(options, () => work(stage, isNew));
       if (!stage) return result;
       // The verb has happened, and a pack that could not be compacted is as good as before.
       if (store.current() === folder) await stage.compact().catch(() => {});

@@ -71,6 +71,16 @@ const renames = (n) =>
 const hunks = (n) =>
   reviewAndApply({ file: numbered(10 * n) }, (tree) => sh(tree, "sed -i '0~10s/$/ edited/' file"));
 
+const folders = (n) =>
+  reviewAndApply(
+    {},
+    (tree) =>
+      sh(
+        tree,
+        `for i in $(seq ${n}); do echo d$i; done | xargs mkdir; for d in d*; do echo $d > $d/f; done`,
+      ),
+  );
+
 export default async function () {
   const [small, large] = [await stageOf(1), await stageOf(10)];
   return [
@@ -90,5 +100,6 @@ export default async function () {
       await renames(1000),
     ),
     growthRow("Review and apply 10,000 hunks in a file", await hunks(10_000), await hunks(1000)),
+    growthRow("Review and apply 10,000 new folders", await folders(10_000), await folders(1000)),
   ];
 }

@@ -48,9 +48,8 @@ export function acquireStage(
   options: VerbOptions,
 ): Promise<Use> {
   const { store, context: { runtime } } = project;
-  return withReadyStage(project, options, async (stage, ready) => {
+  return withReadyStage(project, { ...options, writes: true }, async (stage, ready) => {
     const recorder = await project.recorder();
-    await recorder.catchUp(stage, "hinted");
     // A call that ends earlier records its own step. A job or a shell does not.
     const atStart = store.users().filter((other) => !isCall(other));
     const claim = store.use(user);
@@ -74,11 +73,11 @@ export function acquireStage(
 /** Runs `work` under the lock, on a stage that is created first, or synced if it is clean and a sync is due. */
 export function withReadyStage<T>(
   project: Project,
-  options: VerbOptions,
+  options: VerbOptions & { writes: boolean },
   work: (stage: Stage, ready: Pick<Use, "site" | "isolation">) => Promise<T>,
 ): Promise<T> {
   const { runtime } = project.context;
-  return project.withStage({ ...options, create: true }, async (stage) => {
+  return project.withStage({ ...options, create: true }, async (stage, isNew) => {
     const { folder, record } = stage!;
     const isolation = await chooseIsolation(project, record.isolation);
     const site = siteOf(project, folder, record);
@@ -89,6 +88,8 @@ export function withReadyStage<T>(
       project.notify(...await syncIfClean(project, stage!, options));
     }
     project.lastUse = { at: Date.now(), apply: lastApply(project) };
+    // Earlier changes must not be credited to this call.
+    if (options.writes && !isNew) await (await project.recorder()).catchUp(stage!, "hinted");
     return await work(stage!, { site, isolation });
   });
 }

@@ -113,9 +113,8 @@ async function onFile<Data>(
 ): Promise<Answer<Data>> {
   const refuse = refusal(action, given);
   const { event, writes } = ACTIONS[action];
-  const answer = await withReadyStage(project, call, async (stage, { site }) => {
+  const answer = await withReadyStage(project, { ...call, writes }, async (stage, { site }) => {
     const recorder = await project.recorder();
-    if (writes) await recorder.catchUp(stage, "hinted");
     try {
       const target = await resolveInStage(project, site, action, given);
       const answer = await work(target, refuse);
