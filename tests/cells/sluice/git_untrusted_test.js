@@ -88,11 +88,11 @@ test("the index is read as git reads it, in every version, split, sparse or with
     run("init", "-q", `--object-format=${format}`);
     commitAll(folder.path);
     const read = () => indexPaths(runtime, locateGit(runtime, folder.path));
-    function check(...args) {
+    const check = (...args) => {
       run(...args);
       const listed = run("ls-files", "-z", "--sparse", "--deduplicate").split("\0");
       assertEquals(read().sort(), listed.filter((path) => path && !path.endsWith("/")).sort());
-    }
+    };
     check("update-index", "--skip-worktree", "top");
     check("update-index", "--index-version", "4", "--no-skip-worktree", "top");
     run("config", "splitIndex.maxPercentChange", "100");
