@@ -292,3 +292,23 @@ testWatching(
     assertEquals((await stepsOf(p)).filter(({ unclaimed }) => unclaimed), []);
   },
 );
+
+testWatching(
+  "a burst is recorded whole though the system drops some of its events without a word",
+  async () => {
+    let passed = 0;
+    const watchFolders = (paths, onChange) =>
+      real.watchFolders(paths, (path) => {
+        if (!path?.includes("/app/") || ++passed <= 300) onChange(path);
+      });
+    const files = Object.fromEntries(Array.from({ length: 400 }, (_, index) => [`f${index}`, ""]));
+    await using p = await project(files, {
+      quick: true,
+      weir: { runtime: { ...real, watchFolders } },
+    });
+    await until(async () => (await p.sh("echo 1 >> f1"), passed > 0));
+    const { step } =
+      (await p.ok("sluice_run", { command: "for f in f*; do echo 2 >> $f; done" })).data;
+    assertEquals((await stepsOf(p))[step - 1].paths.length, 400);
+  },
+);
