@@ -126,8 +126,8 @@ export interface SluiceVerbs {
   sync(options?: SyncOptions): Promise<Answer<Synced>>;
   /** Takes back the last apply or landing. */
   undo(options?: VerbOptions): Promise<Answer<Undone>>;
-  /** Lists the steps, oldest first. */
-  steps(options?: VerbOptions): Promise<Answer<{ steps: Step[] }>>;
+  /** Lists the steps, oldest first. Changes that no step has yet become one, unless `peek` is set. */
+  steps(options?: VerbOptions & { peek?: boolean }): Promise<Answer<{ steps: Step[] }>>;
   /** Puts the pending work back as it was after a step. 0 is before the first. */
   rewind(step: number, options?: VerbOptions): Promise<Answer<Rewound>>;
   /** For a host whose agent edits the staged files itself: records what has changed as a step with this label. */

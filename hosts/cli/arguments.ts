@@ -98,6 +98,11 @@ export function lineOf({ words, literal }: Arguments): string {
   return literal ? words.map(quote).join(" ") : words[0];
 }
 
+export function stepNumber(text: string): number {
+  if (/^\d{1,15}$/.test(text)) return Number(text);
+  throw new WeirError("usage", `A step is a number from "weir steps", not ${quoted(text)}.`);
+}
+
 /** The command for another verb on the same stage, for a hint. */
 export function commandFor({ flags }: Arguments, rest: string): string {
   const carried = (["workspace", "stage", "config", "home"] as const)

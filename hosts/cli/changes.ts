@@ -36,14 +36,19 @@ export function renderReview(
   const { paint } = look;
   const each = changes.length > MOST_HIGHLIGHTED ? { ...look, highlight: undefined } : look;
   const files = byFile(changes);
+  // A step's own diff also holds changes that are no longer pending. Their number is 0.
+  const pending = changes.filter(({ number }) => number > 0);
+  const namesSteps = new Set(changes.map(({ steps }) => String(steps))).size > 1;
   const body = options.stat ? [renderStat(files, look)] : files.map((file) => {
     const digits = gutterWidth(file);
-    const shown = file.map((change) => renderChange(change, each, digits));
+    const shown = file.map((change) => renderChange(change, each, digits, namesSteps));
     return `${renderFile(file, look)}\n${shown.join("\n\n")}`;
   });
   const ending = [
-    `${renderTotal(changes, paint)}. Nothing has landed yet.`,
-    ...renderNext(changes, options, paint),
+    `${renderTotal(changes, paint)}.${
+      pending.length === changes.length ? " Nothing has landed yet." : ""
+    }`,
+    ...pending.length > 0 ? renderNext(pending, options, paint) : [],
   ];
   return [...body, renderNotes(notes, look), ending.join("\n")].filter(Boolean).join("\n\n");
 }
@@ -76,13 +81,15 @@ export function renderChange(
   change: ShownChange,
   look: ChangeLook,
   digits: number = gutterWidth([change]),
+  namesSteps = false,
 ): string {
   const { paint } = look;
-  const { number, kind, summary, needs, warning } = change;
+  const { number, kind, summary, needs, warning, steps } = change;
   const heading = [
-    paint("bold", paint("cyan", `[${number}]`)),
+    paint("bold", paint("cyan", `[${number || "-"}]`)),
     paint("cyan", `${kind}:`),
     summary,
+    namesSteps && steps?.length ? paint("dim", `(${stepsLabel(steps)})`) : "",
     needs?.length ? paint("dim", `(lands with ${ranges(needs)})`) : "",
   ].filter(Boolean).join(" ");
 
@@ -92,7 +99,7 @@ export function renderChange(
 
 function renderStat(files: readonly Change[][], { paint }: Look): string {
   const rows = files.map((file) => ({
-    numbers: `[${ranges(file.map(({ number }) => number))}]`,
+    numbers: `[${ranges(file.flatMap(({ number }) => number || [])) || "-"}]`,
     name: visible(file[0].path),
     file,
   }));
@@ -151,6 +158,11 @@ function renderNext(
   const rows = hints.map(([rest, effect]) => [visible(command(rest)), effect]);
   const width = Math.max(...rows.map(([line]) => line.length));
   return rows.map(([line, effect]) => `  ${line.padEnd(width)}  ${paint("dim", `# ${effect}`)}`);
+}
+
+/** `step 2`, `steps 1-3`. */
+export function stepsLabel(steps: readonly number[]): string {
+  return `step${steps.length > 1 ? "s" : ""} ${ranges(steps)}`;
 }
 
 export function strandedNote({ number, needs = [] }: Change): string {

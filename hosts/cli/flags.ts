@@ -17,6 +17,7 @@ export const FLAGS = {
   raw: { help: "Never let rtk compact the output" },
   patch: { help: "Print a patch that git apply accepts" },
   stat: { help: "Print one line for each file" },
+  step: { value: "N", help: "Show what one step changed" },
   "ignore-whitespace": { short: "w", help: "Leave out changes of whitespace alone" },
   ignored: { help: "Add changed ignored files to this review and later ones" },
   from: { value: "DIR", help: "Take over the stage left at the project's old path" },
@@ -30,8 +31,8 @@ export const FLAGS = {
   id: { value: "ID", help: "The call, from break-status (default: the newest)" },
   session: { value: "NAME", help: "Its session, when several use that id" },
   now: { help: "End the call at once, and do not wait for it to return" },
-  deny: { help: "Say no to the request" },
-  like: { help: "Also approve commands like it, until that agent disconnects" },
+  deny: { help: "Say no to the request. A MESSAGE tells the agent why" },
+  like: { help: "Also approve its like, until that agent disconnects" },
   watch: { help: "Stay, and ask about each request as it comes" },
   approval: {
     value: "WHO",

@@ -17,8 +17,9 @@ export interface Verb {
 const stage = () => import("./verbs/stage.ts");
 const breaks = () => import("./verbs/breaks.ts");
 
-const SELECTION = `A selection is "all", numbers and ranges from "weir diff" (1,3-5), or the paths
-of files and folders, in any mix. What changed after your review is refused.`;
+const SELECTION = `A selection is "all", numbers and ranges from "weir diff" (1,3-5), the paths of
+files and folders, or step:N for what one step alone made, in any mix. What
+changed after your review is refused.`;
 
 /** The verbs, under their headings in the help. */
 export const GROUPS: Record<string, Record<string, Verb>> = {
@@ -76,7 +77,7 @@ The status is the command's own, or 124 after a timeout, 125 when Weir fails,
     diff: {
       words: "[PATH…]",
       takes: [0, Infinity],
-      flags: ["stat", "patch", "ignore-whitespace", "ignored"],
+      flags: ["stat", "patch", "step", "ignore-whitespace", "ignored"],
       summary: "Show the numbered changes",
       more: "A long diff goes to the pager in WEIR_PAGER or PAGER, else to less.",
       load: async () => (await import("./verbs/diff.ts")).diff,
@@ -124,6 +125,19 @@ The changes of a selection can be brought back until the next discard.
 ${SELECTION}`,
       load: async () => (await stage()).discard,
     },
+    steps: {
+      summary: "List what each command or edit changed",
+      more: '"weir diff --step N" shows one, and "weir apply step:N" lands what it made.',
+      load: async () => (await stage()).steps,
+    },
+    rewind: {
+      words: "N",
+      takes: [1, 1],
+      summary: "Put the pending work back as it was after step N",
+      more: `0 is before the first step. A rewind is a step too, so it can be rewound. It
+never writes the real folder, and does not restore ignored files or git's state.`,
+      load: async () => (await stage()).rewind,
+    },
     restore: {
       flags: ["from"],
       summary: "Bring back what was last discarded",
@@ -148,13 +162,19 @@ ${SELECTION}`,
   },
   "Steer a running agent": {
     approve: {
-      words: "[ID]",
-      takes: [0, 1],
+      words: "[ID [MESSAGE]]",
+      takes: [0, Infinity],
       flags: ["deny", "like", "watch", "plain"],
       summary: "Answer what waits for your approval",
       more: `With no ID it asks about each request, or without a terminal lists them. A
 request to apply opens in the review screen, where you can approve a part.`,
       load: async () => (await import("./verbs/approve.ts")).approve,
+    },
+    note: {
+      words: "MESSAGE",
+      takes: [1, Infinity],
+      summary: "Tell the agent something, with its next tool result",
+      load: async () => (await stage()).note,
     },
     break: {
       words: "[MESSAGE]",

@@ -21,12 +21,12 @@ const LISTED_STEPS = 50;
 
 export async function steps(
   project: Project,
-  options: VerbOptions,
+  options: VerbOptions & { peek?: boolean },
 ): Promise<Answer<{ steps: Step[] }>> {
   const steps = await project.withStage(options, async (stage) => {
     if (!stage) return [];
     const recorder = await project.recorder();
-    await recorder.catchUp(stage, "all");
+    if (!options.peek) await recorder.catchUp(stage, "all");
     using history = recorder.history(stage);
     history.requireWhole();
     return history.events.filter(isStep).map(stepOf);

@@ -1,7 +1,7 @@
 /** The lines of each block, and how many rows each takes. Only the blocks that are looked at are laid out. */
 import type { ShownChange } from "../../../cells/sluice/data.ts";
 import { count, visible } from "../../../core/text.ts";
-import { ranges } from "../changes.ts";
+import { ranges, stepsLabel } from "../changes.ts";
 import { expandTabs, foldLine, widthOf } from "../width.ts";
 import { contextAbove, isMergeable } from "./outline.ts";
 import type { Block, Section, State } from "./state.ts";
@@ -131,6 +131,10 @@ function introOf(state: State, index: number): [TextRole, string][] {
   const intro: [TextRole, string][] = [];
   if (index === 0) {
     for (const note of state.notes) intro.push(["note", note]);
+    for (const { id, path, line, text } of state.comments) {
+      if (state.changes.some((change) => change.id === id)) continue;
+      intro.push(["comment", `Still to be sent, on ${path}:${line}: ${text}`]);
+    }
     const { commits } = state;
     if (commits.length > 0) {
       intro.push([
@@ -168,7 +172,7 @@ function headingOf({ view, steps: labels }: State, { changes, folded }: Block): 
   return [
     `[${number}] ${kind === "hunk" ? summary : `${kind}: ${summary}`}`,
     whitespace && "whitespace",
-    namesSteps && `step${steps.length > 1 ? "s" : ""} ${ranges(steps)}`,
+    namesSteps && stepsLabel(steps),
     needs?.length && `lands with ${ranges(needs)}`,
   ].filter(Boolean).join(" · ");
 }

@@ -71,9 +71,9 @@ export function firstLine(change: ShownChange): number {
   return change.newLine + contextAbove(change);
 }
 
-/** A comment as the agent reads it. */
-export function noteOf({ path, line, text }: Comment): string {
-  return `${path}:${line}: ${text}`;
+/** A comment as the agent reads it. One that is too long for a note becomes several. */
+export function notesOf({ path, line, text }: Comment): string[] {
+  return text.match(/[^]{1,1500}/gu)!.map((part) => `${path}:${line}: ${part}`);
 }
 
 export function placeOf(change: ShownChange): Place {

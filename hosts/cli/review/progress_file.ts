@@ -15,7 +15,9 @@ const schema = v.object({
     lines: v.optional(v.tuple([v.number(), v.number()])),
     choice: v.picklist(["accept", "skip", "drop"]),
   })),
-  comments: v.array(v.object({ ...place, line: v.number(), text: v.string() })),
+  comments: v.array(
+    v.object({ ...place, line: v.number(), text: v.pipe(v.string(), v.nonEmpty()) }),
+  ),
 });
 
 export class ProgressFile {

@@ -7,7 +7,7 @@ import { strandedNote } from "../changes.ts";
 import { settle } from "../choices.ts";
 import type { Invocation } from "../invocation.ts";
 import { askOne } from "../peers.ts";
-import { noteOf } from "./outline.ts";
+import { notesOf } from "./outline.ts";
 import { showReview } from "./session.ts";
 
 /** Grants the changes that the person accepts, and returns what to tell them. */
@@ -33,7 +33,7 @@ export async function reviewRequest(
   if (invocation.signal.aborted) throw new WeirError("cancelled", "The request is still waiting.");
 
   // Sent first, so that the agent reads them with the answer.
-  for (const comment of state.comments) await askOne(peer, `/sluice note ${noteOf(comment)}`);
+  for (const note of state.comments.flatMap(notesOf)) await askOne(peer, `/sluice note ${note}`);
   if (!consent) throw new WeirError("refused", `The request is no longer waiting: ${title}`);
   if (state.answers.size === 0) return `Left waiting: ${title}`;
   const { land, stranded } = settle(

@@ -1,12 +1,13 @@
 /** A stage on the review screen, from the first frame to what lands. */
 import type { Review } from "../../../cells/sluice/data.ts";
 import { WeirError } from "../../../core/errors.ts";
-import { visibleLines } from "../../../core/text.ts";
+import { count, visibleLines } from "../../../core/text.ts";
 import type { Invocation, Outcome } from "../invocation.ts";
 import type { OpenedStage } from "../open.ts";
 import { conclude, UNTOUCHED } from "./conclude.ts";
 import { unmerged } from "./finish.ts";
 import { follow, progressOf } from "./follow.ts";
+import { notesOf } from "./outline.ts";
 import { ProgressFile } from "./progress_file.ts";
 import { showReview } from "./session.ts";
 import { type Scope, StageReader } from "./stage_source.ts";
@@ -64,7 +65,17 @@ async function finishWith(
   state: State,
   consent: Consent,
 ): Promise<Outcome> {
-  const progress = progressOf(state);
+  const { comments, answers } = progressOf(state);
+  // Each comment leaves the file once it is sent, so a failure neither loses nor repeats one.
+  for (const [index, comment] of comments.entries()) {
+    for (const note of notesOf(comment)) await stage.sluice.note(note);
+    await file.write({ answers, comments: comments.slice(index + 1) });
+  }
+  if (comments.length > 0) {
+    invocation.screen.print(
+      `The agent gets ${count(comments.length, "comment")} with its next tool result.`,
+    );
+  }
   const { undone, ...outcome } = await conclude(invocation, stage, {
     changes: state.changes,
     answers: new Map([...state.answers].filter(([, choice]) => choice !== "drop" || consent.drop)),
@@ -75,6 +86,6 @@ async function finishWith(
   });
   // An answer that could not be carried out is kept for another try.
   const ids = new Set(undone.map(({ id }) => id));
-  await file.write({ ...progress, answers: progress.answers.filter(({ id }) => ids.has(id)) });
+  await file.write({ answers: answers.filter(({ id }) => ids.has(id)), comments: [] });
   return outcome;
 }

@@ -2,6 +2,7 @@
 import type { Review, ShownChange } from "../../../cells/sluice/data.ts";
 import type { DiffOptions } from "../../../cells/sluice/verbs.ts";
 import { messageOf } from "../../../core/errors.ts";
+import { shorten } from "../../../core/text.ts";
 import type { OpenedStage } from "../open.ts";
 import type { Contents } from "./state.ts";
 
@@ -13,6 +14,7 @@ export class StageReader {
   #scope: Scope;
   #review: Review;
   #contents?: Contents;
+  #steps: ReadonlyMap<number, string> = new Map();
   /** The files whose changes come with all their context, and those that should. */
   #wide = new Set<string>();
   #wanted = new Set<string>();
@@ -48,7 +50,15 @@ export class StageReader {
       (error) => ({ commits: [], notes: [messageOf(error)] }),
     );
     const allNotes = [...new Set([...notes, ...history.notes])];
-    return { changes, notes: allNotes, commits: history.commits, steps: new Map() };
+    return { changes, notes: allNotes, commits: history.commits, steps: await this.#labels() };
+  }
+
+  async #labels(): Promise<ReadonlyMap<number, string>> {
+    const { sluice, options: { signal } } = this.#stage;
+    const isKnown = ({ steps = [] }: ShownChange) => steps.every((step) => this.#steps.has(step));
+    if (this.#review.changes.every(isKnown)) return this.#steps;
+    const { steps } = (await sluice.steps({ signal, peek: true })).data;
+    return this.#steps = new Map(steps.map(({ number, label }) => [number, shorten(label, 200)]));
   }
 
   async #withContext(contents: Contents): Promise<Contents> {

@@ -26,9 +26,15 @@ const KEYS: Record<string, { label: string; how?: string }> = {
 };
 
 export async function approve(invocation: Invocation): Promise<Outcome> {
-  const { words: [id], flags: { deny, like, watch }, screen } = invocation;
+  const { words: [id, ...reason], flags: { deny, like, watch }, screen } = invocation;
   if (deny && like) throw new WeirError("usage", "Choose one of --deny and --like.");
-  const how = deny ? "--deny" : like ? "--like" : "";
+  if (reason.length > 0 && !deny) {
+    throw new WeirError(
+      "usage",
+      `${quoted(reason[0])} is one word too many. Only --deny takes a message.`,
+    );
+  }
+  const how = deny ? ["--deny", ...reason].join(" ") : like ? "--like" : "";
   if (how && !id) throw new WeirError("usage", `Name the request: weir approve ID ${how}`);
   if (watch && (id || !screen.interactive)) {
     throw new WeirError("usage", "--watch asks at a terminal, and takes no ID.");

@@ -2,7 +2,7 @@ import type { Review } from "../../../cells/sluice/data.ts";
 import { WeirError } from "../../../core/errors.ts";
 import type { Answer } from "../../../core/result.ts";
 import { count, decode, visibleLines } from "../../../core/text.ts";
-import { commandFor } from "../arguments.ts";
+import { commandFor, stepNumber } from "../arguments.ts";
 import { renderReview } from "../changes.ts";
 import { type Invocation, type Outcome, plainly } from "../invocation.ts";
 import type { ChangeLook } from "../lines.ts";
@@ -13,8 +13,9 @@ export async function diff(invocation: Invocation): Promise<Outcome> {
   const { patch, stat, ignored, json } = flags;
   const rival = (["stat", "json", "ignore-whitespace"] as const).find((name) => flags[name]);
   if (patch && rival) throw new WeirError("usage", `Choose one of --patch and --${rival}.`);
+  const step = flags.step === undefined ? undefined : stepNumber(flags.step);
   await using stage = await openStage(invocation);
-  const options = { ...stage.options, paths, ignored, stat };
+  const options = { ...stage.options, paths, ignored, stat, step };
   if (!patch) {
     const answer = await stage.sluice.diff(options);
     const outcome = await present(
@@ -52,14 +53,18 @@ async function paged(invocation: Invocation, stage: OpenedStage, text: string): 
 
 /** A review as `weir diff` prints it. */
 export async function present(invocation: Invocation, answer: Answer<Review>): Promise<Outcome> {
-  const { verb, words, flags: { json, stat } } = invocation;
+  const { verb, words, flags: { json, stat, step } } = invocation;
   if (json) return { data: answer.data };
   // Only sluice knows whether there is no change in this path, none at all, or no stage.
   if (answer.data.changes.length === 0) return plainly(answer);
   const partial = (verb === "diff" || verb === "review") && words.length > 0;
   const command = (rest: string) => commandFor(invocation, rest);
   return {
-    text: renderReview(answer.data, await changeLook(invocation), { stat, partial, command }),
+    text: renderReview(answer.data, await changeLook(invocation), {
+      stat,
+      partial: partial || step !== undefined,
+      command,
+    }),
   };
 }
 

@@ -2,7 +2,7 @@
 import type { SluiceVerbs, VerbOptions } from "../../../cells/sluice/verbs.ts";
 import { WeirError } from "../../../core/errors.ts";
 import type { Answer } from "../../../core/result.ts";
-import { lineOf } from "../arguments.ts";
+import { lineOf, stepNumber } from "../arguments.ts";
 import { type Invocation, type Outcome, plainly } from "../invocation.ts";
 import { openStage } from "../open.ts";
 
@@ -38,6 +38,11 @@ export const sync = verb((sluice, options, { words: [path], flags: { keep } }) =
   }
   return sluice.sync({ ...options, keep, path });
 });
+export const steps = verb((sluice, options) => sluice.steps(options));
+export const rewind = verb((sluice, options, { words }) =>
+  sluice.rewind(stepNumber(words[0]), options)
+);
+export const note = verb((sluice, _, { words }) => sluice.note(words.join(" ")));
 export const undo = verb((sluice, options) => sluice.undo(options));
 export const log = verb((sluice) => sluice.log());
 export const stages = verb((sluice) => sluice.stages());

@@ -23,7 +23,9 @@ tmuxTest(
 
     assertMatch((await answer(3, "dq")).text, /The operator said no/);
     assertEquals(project.read("a.txt"), THIRTY);
-    assertIncludes((await answer(3, "nyxq")).text, "approved only 1 of the 3 changes");
+    const { text } = await answer(3, "cnot this\rnyxq");
+    assertIncludes(text, "approved only 1 of the 3 changes");
+    assertIncludes(text, "a.txt:2: not this");
     assertEquals(project.read("a.txt"), THIRTY.replace("line 15", "line fifteen"));
     assertIncludes((await answer(2, "Aq")).text, "Applied 2 changes");
     await terminal.press("C-c");

@@ -4,6 +4,7 @@ import { assert, assertEquals, assertMatch, assertNotMatch } from "../../../supp
 import { cliProject, THIRTY, THREE_EDITS, weirCommand } from "../../../support/cli.js";
 import { assertIncludes, until } from "../../../support/expect.js";
 import { writeFiles } from "../../../support/folder.js";
+import { connect } from "../../../support/mcp.js";
 import { commitAll, git } from "../../../support/project.js";
 import { inTmux, tmuxTest } from "../../../support/tmux.js";
 
@@ -261,3 +262,22 @@ tmuxTest("a review of one path lands only that, and keeps the answers for others
   await using terminal = await review(project);
   await terminal.shows("Kept 1 answer");
 });
+
+tmuxTest(
+  "a step is accepted at once, and a comment reaches the agent with its file and line",
+  async () => {
+    await using project = await edited();
+    await project.weir(["run", "sed -i 's/^line 9$/risky/' a.txt"]);
+    await using terminal = await review(project);
+    await terminal.type("sg");
+    await terminal.shows(/(?=[^]*Step 1: sed -e)[^]*Step 2: sed -i/);
+    await terminal.type("Scwhy 漢? \rq");
+    assertIncludes((await terminal.ended()).text, "1 comment");
+    assertEquals([await pending(project), project.read("a.txt").includes("fifteen")], [
+      ["line 9"],
+      true,
+    ]);
+    await using agent = await connect(project);
+    assertIncludes((await agent.call("sluice_diff")).text, "a.txt:9: why 漢?");
+  },
+);

@@ -4,6 +4,7 @@ import { draw } from "../../../../hosts/cli/review/draw.ts";
 import { follow, progressOf, start } from "../../../../hosts/cli/review/follow.ts";
 import { BINDINGS, press } from "../../../../hosts/cli/review/keys.ts";
 import { languageOf } from "../../../../hosts/cli/review/languages.ts";
+import { notesOf } from "../../../../hosts/cli/review/outline.ts";
 import { steady, visibleRows } from "../../../../hosts/cli/review/scroll.ts";
 import { register, tokensOf } from "../../../../hosts/cli/review/syntax.ts";
 import { themeFor } from "../../../../hosts/cli/review/theme.ts";
@@ -119,6 +120,13 @@ test("a comment can be edited and removed, and its letters are not answers", () 
   assertEquals(answersOf(state), ".......");
   assertEquals(after(state, "c!<escape>").comments, state.comments);
   assertEquals(after(state, "c<ctrl-u><enter>").comments, []);
+});
+
+test("a comment outlives its change, and a long one is sent in parts", () => {
+  const state = follow(after(open(SEVEN), "cwhy?<enter>"), contentsOf(SEVEN.slice(1)), 0);
+  assertIncludes(screenOf(state), "on a:10: why?");
+  const notes = notesOf({ path: "a", line: 1, text: "😀".repeat(3001) });
+  assertEquals(notes.map(({ length }) => length), [3005, 3005, 7]);
 });
 
 test("steps group the changes, and S accepts what one step alone made", () => {
