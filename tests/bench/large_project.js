@@ -31,7 +31,9 @@ export const sh = (cwd, line) =>
  * A package's source in git, with `copies` sets of dependencies in the folder `into`: `node_modules`
  * is ignored, and any other is tracked. `quick` keeps it in memory. For `using`.
  */
-export async function largeProject({ into = "node_modules", copies = 1, quick } = {}) {
+export async function largeProject(
+  { into = "node_modules", copies = 1, quick, isolation = "copy" } = {},
+) {
   const folder = tempFolder({}, quick ? QUICK : undefined);
   const [workspace, home] = [join(folder.path, "app"), join(folder.path, "home")];
   execFileSync("cp", ["-a", await fetchPackage(...SOURCE), workspace]);
@@ -54,7 +56,7 @@ export async function largeProject({ into = "node_modules", copies = 1, quick } 
   const config = join(folder.path, "config.jsonc");
   fs.writeFileSync(
     config,
-    JSON.stringify({ sluice: { isolation: "copy", max_workspace_mb: 8000 } }),
+    JSON.stringify({ sluice: { isolation, max_workspace_mb: 8000 } }),
   );
   const env = { ...process.env, WEIR_HOME: home };
   /** Runs the command, or with `before` runs it through that program, and gives its error stream. */
