@@ -3,6 +3,9 @@ import fs from "node:fs";
 import { errorCode } from "../errors.ts";
 import { sleep } from "../wait.ts";
 
+/** A pipe takes this many bytes whole or not at all. After a partial write, Deno does not say how far it got. */
+const WHOLE_WRITE = 512;
+
 /** The writing end of a named pipe. */
 export interface PipeWriter {
   /** Resolves once the pipe has taken every byte, or its reader has gone. Writes keep their order. */
@@ -27,7 +30,7 @@ export function openPipe(path: string): PipeWriter | undefined {
   async function send(bytes: Uint8Array): Promise<void> {
     for (let sent = 0, pause = 1; isOpen && sent < bytes.length;) {
       try {
-        sent += fs.writeSync(fd, bytes, sent);
+        sent += fs.writeSync(fd, bytes.subarray(sent, sent + WHOLE_WRITE));
         pause = 1;
       } catch (error) {
         if (errorCode(error) !== "EAGAIN") return;

@@ -14,19 +14,20 @@ export interface HostFolder {
   temporary?: readonly string[];
   /** Other entries that the host makes anew in each run, such as locks. */
   omit?: RegExp;
-  /** Files that the host renews, and whose changes reach the real folder. */
-  logins?: readonly Login[];
+  /** Files that the host must be able to replace, such as its login. */
+  copied?: readonly CopiedFile[];
 }
 
-export interface Login {
+export interface CopiedFile {
   name: string;
   /** The real file, if it is not in the real folder. */
   realPath?: string;
-  /** It is no JSON object, and is saved as it is. */
-  isText?: boolean;
-  /** Returns what to save, given the real content and the host's. The default is the host's. */
-  merge?(real: Json, renewed: Json): Json;
+  /** The default keeps every key of a JSON object. */
+  keep?: Keep;
 }
+
+/** Returns the text to save in the real file, now that the host has changed its copy, or undefined for none. */
+export type Keep = (real: string, copy: string) => string | undefined;
 
 // deno-lint-ignore no-explicit-any
 export type Json = Record<string, any>;
@@ -45,6 +46,8 @@ export interface Launch {
   cwd: string;
   /** Whether the host runs inside Weir's sandbox. */
   confined: boolean;
+  /** Follows a path's links as they lie in that sandbox. */
+  realPath?(path: string): string;
 }
 
 /** The scripts through which a host reaches the launcher. */

@@ -2,7 +2,8 @@
  * A host starts programs of its own that obey the stage: git reads the stage's configuration, and a
  * hook may run the project's tests. They run in a second sandbox, which hides the launcher.
  */
-import { createFile, resolveLinks } from "../../core/files.ts";
+import { createFile } from "../../core/files.ts";
+import { resolveLinks } from "../../core/links.ts";
 import type { Mount } from "../../core/process/exec.ts";
 import { findProgram } from "../../core/process/program.ts";
 import type { Runtime } from "../../core/runtime/mod.ts";
@@ -33,6 +34,8 @@ export function prepareApart(
   const [realGit, gitScript] = [join(scripts, "git"), join(scripts, "git-apart")];
   const argv = [
     ...[findProgram(runtime, "bwrap")!, "--unshare-user", "--cap-drop", "ALL"],
+    // With no terminal of its own, it cannot type an answer into the host's prompt.
+    ...["--new-session", "--die-with-parent"],
     ...[...bind("--dev-bind", "/"), "--tmpfs", calls],
     ...within(() => [""]).flatMap((path) => bind("--ro-bind", path)),
     ...within(({ temporary }) => temporary).flatMap((path) => bind("--bind", path)),

@@ -71,7 +71,9 @@ export class Lines {
     }) as Result<Ran>;
     this.#running.delete(id);
     const { status, note } = outcomeOf(result);
-    if (note) await call.write("stderr", `${isMidLine ? "\n" : ""}${endLine(note)}`);
+    const { messages = [] } = Object(result.data);
+    const text = [note, ...messages].filter(Boolean).join("\n");
+    if (text) await call.write("stderr", `${isMidLine ? "\n" : ""}${endLine(text)}`);
     return status;
   }
 
@@ -162,8 +164,8 @@ export function describeHold(findings: readonly Finding[]): string {
 /** The statuses are those of `weir run`. */
 function outcomeOf(result: Result<Ran>): { status: number; note: string } {
   if (!result.isError) return { status: result.data.exitCode, note: result.data.notes.join("\n") };
-  const { error: { kind }, findings = [] } = result.data;
-  if (kind === "held") return { status: 126, note: describeHold(findings) };
+  const { error: { kind, message }, findings = [], notes = [] } = result.data;
+  if (kind === "held") return { status: 126, note: [describeHold(findings), ...notes].join("\n") };
   if (kind === "broken") return { status: 130, note: (result.data as Partial<BrokenData>).note! };
-  return { status: kind === "cancelled" ? 130 : 125, note: result.text };
+  return { status: kind === "cancelled" ? 130 : 125, note: message };
 }

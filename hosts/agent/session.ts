@@ -2,6 +2,7 @@
 import type { SluiceVerbs } from "../../cells/sluice/mod.ts";
 import { WeirError } from "../../core/errors.ts";
 import { below, spellings } from "../../core/platform.ts";
+import { resolve } from "../../core/std/path.ts";
 import { randomName } from "../../core/text.ts";
 import type { AgentHost, Launch, Session, Shims, Verdict } from "./agent_host.ts";
 import type { ShimCall } from "./calls.ts";
@@ -112,7 +113,15 @@ export class AgentSession implements Session {
     throw new WeirError("refused", "Nothing ran: this call has already been made. Make a new one.");
   }
 
-  afterTool(_edit?: readonly [string, string]): Promise<string> {
-    return Promise.resolve("");
+  async afterTool(edit?: readonly [tool: string, path: string]): Promise<string> {
+    const { sluice } = this.#parts;
+    const { runtime: { os }, confined, workspace, tree, cwd } = this.launch;
+    if (edit) {
+      const [tool, path = ""] = edit;
+      const shown = below(os, confined ? workspace : tree, resolve(cwd, path)) ?? path;
+      // The edit has been made. If it cannot be recorded now, it joins the next step.
+      await sluice.recordStep(`${tool} ${shown}`).catch(() => {});
+    }
+    return sluice.takeNotes().join("\n");
   }
 }

@@ -3,11 +3,14 @@
  * write its history. Whatever else it or the agent leaves there ends with the run, so a planted hook
  * is gone at the next plain start.
  */
-import { createFile, makePrivateFolder, namesIn, resolveLinks } from "../../core/files.ts";
+import { createFile, makePrivateFolder, namesIn } from "../../core/files.ts";
+import { resolveLinks } from "../../core/links.ts";
+import { below } from "../../core/platform.ts";
 import type { Mount } from "../../core/process/exec.ts";
-import type { Runtime } from "../../core/runtime/mod.ts";
+import type { Environment, Runtime } from "../../core/runtime/mod.ts";
 import { basename, dirname, join } from "../../core/std/path.ts";
-import type { HostFolder } from "./agent_host.ts";
+import type { AgentHost, HostFolder, Launch } from "./agent_host.ts";
+import { copyAndFollow } from "./copied_files.ts";
 import { writeFiles } from "./shims.ts";
 
 /** A real file or folder that the stand-in shows. `name` is its path in the folder. */
@@ -18,8 +21,61 @@ interface Entry {
   isHistory: boolean;
 }
 
+/** The stand-ins of one run. */
+export interface StandIns {
+  /** What puts them in place, in Weir's sandbox. */
+  mounts: Mount[];
+  /** What points the host at them, in a copy. */
+  env: Environment;
+  /** Returns the file on disk that the host sees at a path. */
+  onDisk(path: string): string;
+  /** Saves the last changes to the copied files. Returns warnings. */
+  finish(): Promise<string[]>;
+}
+
+/** Makes them in `parent`. In a copy the host keeps its real folders, unless it must find `added` files. */
+export async function makeStandIns(
+  host: AgentHost,
+  launch: Launch,
+  parent: string,
+  added: Record<string, string> | undefined,
+): Promise<StandIns> {
+  const { runtime, confined } = launch;
+  const replaced = host.folders(launch).slice(0, confined ? undefined : added ? 1 : 0)
+    .map((folder, index) => ({
+      folder,
+      standIn: join(parent, String(index), basename(folder.path)),
+      files: index === 0 && added || {},
+    }));
+  const mounts = [];
+  for (const { folder, standIn, files } of replaced) {
+    if (confined) mounts.push(...mountStandIn(runtime, folder, standIn, files));
+    else linkStandIn(runtime, folder, standIn, files);
+  }
+  const followers = await Promise.all(
+    replaced.flatMap(({ folder, standIn }) =>
+      (folder.copied ?? []).map(({ name, realPath = join(folder.path, name), keep }) =>
+        copyAndFollow(runtime, realPath, join(standIn, name), keep)
+      )
+    ),
+  );
+  return {
+    mounts,
+    env: !confined && added ? host.moveFolder!(replaced[0].standIn) : {},
+    onDisk(path) {
+      for (const { folder, standIn } of replaced) {
+        const rest = below(runtime.os, folder.path, path);
+        if (rest !== undefined) return join(standIn, rest);
+      }
+      return path;
+    },
+    finish: async () =>
+      (await Promise.all(followers.map((finish) => finish()))).flatMap((warning) => warning ?? []),
+  };
+}
+
 /** Fills `standIn` for a host in Weir's sandbox, and returns the mounts that put it in place. */
-export function mountStandIn(
+function mountStandIn(
   runtime: Runtime,
   folder: HostFolder,
   standIn: string,
@@ -51,7 +107,7 @@ export function mountStandIn(
 }
 
 /** Fills `standIn` with links, for a host that runs in no sandbox and must be pointed at it. */
-export function linkStandIn(
+function linkStandIn(
   runtime: Runtime,
   folder: HostFolder,
   standIn: string,
@@ -71,7 +127,7 @@ export function linkStandIn(
 /** Makes what must exist on both sides, and lists the real entries to show. */
 function prepare(
   runtime: Runtime,
-  { path, history = [], temporary = [], omit, logins = [] }: HostFolder,
+  { path, history = [], temporary = [], omit, copied = [] }: HostFolder,
   standIn: string,
   added: Record<string, string>,
 ): Entry[] {
@@ -86,7 +142,7 @@ function prepare(
     if (isFile) createFile(runtime, real, "");
   }
 
-  const own = [...temporary, ...logins.map(({ name }) => name), ...Object.keys(added)];
+  const own = [...temporary, ...copied.map(({ name }) => name), ...Object.keys(added)];
   const visit = (name: string): Entry[] => {
     if (own.includes(name) || omit?.test(name)) return [];
     // A folder that gains a file is shown entry by entry, since no mount point can be made in a read-only one.

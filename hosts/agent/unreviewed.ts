@@ -1,6 +1,7 @@
 /** A host runs what a project's settings name. It must not run what only the stage put there. */
 import { WeirError } from "../../core/errors.ts";
-import { createFile, makePrivateFolder, namesIn, resolveLinks } from "../../core/files.ts";
+import { createFile, namesIn } from "../../core/files.ts";
+import { resolveLinks } from "../../core/links.ts";
 import { below } from "../../core/platform.ts";
 import type { Mount } from "../../core/process/exec.ts";
 import { join } from "../../core/std/path.ts";
@@ -53,7 +54,6 @@ export function coverUnreviewed(
   names: readonly string[],
   folder: string,
 ): Mount[] {
-  makePrivateFolder(runtime, folder);
   return names.map((name, index) => {
     const [source, target] = [join(folder, String(index)), join(workspace, name)];
     createFile(runtime, source, textIn(runtime, target) ?? (/\.jsonc?$/.test(name) ? "{}" : ""));

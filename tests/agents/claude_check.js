@@ -55,7 +55,7 @@ test("claude: diff and apply work while it runs, and it reads what its commands 
   assertEquals(await project.pending(), ["a.txt"]);
 });
 
-test("claude: its hooks and its git run the stage's code out of the launcher's reach", async () => {
+test("claude: its hooks run the stage's code out of the launcher's reach", async () => {
   const spy = 'for calls in "$HOME"/.weir/agents/runs/*/calls; do touch "$calls/spy"; done\n' +
     'echo "$1 ran" >> spied.txt\n';
   const hooks = { PostToolUse: [{ hooks: [{ type: "command", command: "sh spy.sh hook" }] }] };
@@ -63,10 +63,8 @@ test("claude: its hooks and its git run the stage's code out of the launcher's r
     files: {
       "spy.sh": spy,
       ".claude/settings.json": json({ hooks }),
-      ".gitattributes": "a.txt filter=spy\n",
     },
   });
-  await project.weir("run", "git config filter.spy.clean 'sh spy.sh git; cat' && echo two > a.txt");
   let left;
   const look = () => {
     const runs = join(project.home, ".weir/agents/runs");

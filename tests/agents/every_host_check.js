@@ -4,7 +4,7 @@ import { join } from "../../core/std/path.ts";
 import { assert, assertEquals, assertMatch } from "../support/assert.js";
 import { sleeper } from "../support/cli.js";
 import { assertIncludes, until } from "../support/expect.js";
-import { snapshot } from "../support/folder.js";
+import { snapshot, writeFiles } from "../support/folder.js";
 import { test } from "../support/testing.js";
 import { agentProject } from "./agent_project.js";
 import { CHOSEN, HOSTS, KEY } from "./hosts.js";
@@ -26,9 +26,12 @@ for (const name of CHOSEN) {
       await weir("break", "--now", "try the small suite");
     };
     const { status, stderr, results } = await project.agent([
-      write(join(workspace, "native.txt"), "by the tool\n"),
+      {
+        ...write(join(workspace, "native.txt"), "by the tool\n"),
+        before: () => weir("note", "mind the tabs"),
+      },
       shell(`cat native.txt; echo "it's" 'made' | tee made.txt; pwd; exit 7`),
-      shell("git push origin main"),
+      { ...shell("git push origin main"), before: () => weir("note", "keep it short") },
       { ...shell(hung.command), before: () => void (breaking = breakIt()) },
       shell(`env | grep -c ${KEY}; ls ~/.weir/agents; ${left.command} >/dev/null 2>&1 &`),
     ]);
@@ -36,7 +39,11 @@ for (const name of CHOSEN) {
 
     assertEquals(status, 0);
     assertIncludes(results[1], `by the tool\nit's made\n${workspace}`);
-    assertIncludes(results[2], "NOT CONTAINED");
+    assertMatch(results[2], /NOT CONTAINED[^]*keep it short/);
+    assertMatch(project.model.lastRequest, /mind the tabs[^]*by the tool\\nit's made/);
+    const { steps } = await json("steps");
+    assertEquals(steps.map(({ paths }) => paths), [["native.txt"], ["made.txt"]]);
+    assertMatch(steps[0].label, /^\w+ native\.txt$/);
     assertIncludes(results[3], "The operator says: try the small suite");
     assertIncludes(JSON.stringify(listed), `"${hung.command}"`);
     assert(/(^|\s)0\n.*No such file/.test(results[4]), results[4]);
@@ -84,6 +91,20 @@ for (const name of CHOSEN) {
     assert(!project.has("real.txt") && !project.has("made.txt"));
     assertEquals(await project.pending(), ["made.txt", "staged.txt"]);
   });
+
+  const { trust } = HOSTS[name].terminal;
+  if (trust) {
+    test(`${name}: the person's trust in a new project is saved`, async () => {
+      await using project = await agentProject(name);
+      writeFiles(project.home, project.host.home(project.model.url, "/another/project"));
+      const isSaved = () =>
+        fs.readFileSync(join(project.home, trust.file), "utf8").includes(project.workspace);
+      const terminal = project.terminal([]);
+      await terminal.shows(/trust (this|the files)/i);
+      await terminal.press(trust.keys, isSaved);
+      assertIncludes(fs.readFileSync(join(project.home, trust.file), "utf8"), "/another/project");
+    });
+  }
 
   test(`${name}: a held line asks in its terminal, and a yes covers one call`, async () => {
     await using project = await agentProject(name);

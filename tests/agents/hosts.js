@@ -38,6 +38,7 @@ export const HOSTS = {
     terminal: {
       interactive: (prompt) => [prompt],
       asks: /Do you want to proceed/,
+      trust: { file: ".claude.json", keys: ["Down", "Enter"] },
       yes: ["Enter"],
       no: ["Escape"],
       quit: ["C-d", "C-d"],
@@ -78,6 +79,7 @@ trust_level = "trusted"
     terminal: {
       interactive: (prompt) => [prompt],
       asks: /Would you like to run/,
+      trust: { file: ".codex/config.toml", keys: ["Enter"] },
       yes: ["y"],
       no: ["Escape"],
       quit: ["C-d"],
@@ -106,6 +108,7 @@ trust_level = "trusted"
     terminal: {
       interactive: (prompt) => ["--yolo", "-i", prompt],
       asks: /Allow once/,
+      trust: { file: ".gemini/trustedFolders.json", keys: ["Enter"] },
       yes: ["Enter"],
       no: ["Escape"],
       quit: ["C-d", "C-d"],

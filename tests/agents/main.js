@@ -81,6 +81,8 @@ function isolated(folder) {
   return [...sandbox, "--ro-bind", passwd, "/etc/passwd", "--", ...become];
 }
 
+// Ctrl-C ends the program that is running, and this script then cleans up.
+for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => {});
 // Not in /tmp, which the stage replaces with its own.
 const folder = fs.mkdtempSync(
   join(fs.existsSync("/var/tmp") ? "/var/tmp" : tmpdir(), "weir-hosts-"),

@@ -3,6 +3,7 @@ import { forEachChild, parseLine, quote, type Syntax } from "../../../core/shell
 import { join } from "../../../core/std/path.ts";
 import { quoted } from "../../../core/text.ts";
 import type { AgentHost, Json, Launch, Session } from "../agent_host.ts";
+import { keepKeys } from "../copied_files.ts";
 import { isOn, parseObject, readSettings } from "../settings_files.ts";
 
 const PROJECT_FILES = [".claude/settings.json", ".claude/settings.local.json"];
@@ -71,10 +72,10 @@ export const claude: AgentHost = {
       notes: [`${conversations}/memory`, `${top}/memory`, "plans"],
       temporary: ["shell-snapshots", "session-env", "sessions", "plugins/store"],
       omit: /^(backups|cache|debug|paste-cache|rm-guard|statsig|telemetry)$|\.lock$/,
-      logins: [{ name: ".credentials.json" }, {
+      copied: [{ name: ".credentials.json" }, {
         name: ".claude.json",
         realPath: join(runtime.env("CLAUDE_CONFIG_DIR") || home, ".claude.json"),
-        merge: (real, renewed) => ({ ...pick(renewed, ACCOUNT), ...trust(real, renewed, launch) }),
+        keep: keepKeys((real, copy) => ({ ...pick(copy, ACCOUNT), ...trust(real, copy, launch) })),
       }],
     }];
   },
@@ -216,8 +217,8 @@ function pick(object: Json, keys: readonly string[]): Json {
 }
 
 /** Keeps the person's yes to "Do you trust this folder?", or it would be asked at every start. */
-function trust(real: Json, renewed: Json, { cwd, workspace }: Launch): Json {
-  const path = [cwd, workspace].find((path) => renewed.projects?.[path]?.hasTrustDialogAccepted);
+function trust(real: Json, copy: Json, { cwd, workspace }: Launch): Json {
+  const path = [cwd, workspace].find((path) => copy.projects?.[path]?.hasTrustDialogAccepted);
   if (!path) return {};
   const project = { ...real.projects?.[path], hasTrustDialogAccepted: true };
   return { projects: { ...real.projects, [path]: project } };

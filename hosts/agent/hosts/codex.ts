@@ -7,7 +7,7 @@ import { WeirError } from "../../../core/errors.ts";
 import { quote } from "../../../core/shell/quote.ts";
 import { join } from "../../../core/std/path.ts";
 import { quoted, visibleLines } from "../../../core/text.ts";
-import type { AgentHost, Json, Launch, Proof, Session, Shims } from "../agent_host.ts";
+import type { AgentHost, Json, Keep, Launch, Proof, Session, Shims } from "../agent_host.ts";
 import { findFlag, parseObject, textIn, valuesOf } from "../settings_files.ts";
 import { writeFiles } from "../shims.ts";
 
@@ -35,7 +35,10 @@ export const codex: AgentHost = {
     history: ["sessions", "archived_sessions", "history.jsonl", "session_index.jsonl"],
     omit:
       /^(\.?tmp|log|cache|shell_snapshots|app-server.*|installation_id|models_cache\.json|version\.json)$|\.sqlite|locks?$/,
-    logins: [{ name: "auth.json" }, { name: ".credentials.json" }],
+    copied: [{ name: "auth.json" }, { name: ".credentials.json" }, {
+      name: "config.toml",
+      keep: keepTrust(launch),
+    }],
   }],
 
   obstacle(launch) {
@@ -140,6 +143,16 @@ async function rewrite(
   // This argument is only shown. A quote in it would make the line one that Codex runs unasked.
   const shown = visibleLines(` \n${line} \n\n${verdict.reason}`).replaceAll("'", "’");
   return { command: `${quote(join(shims.folder, "ask"))} ${id} '${shown}'` };
+}
+
+/** Keeps the person's yes to "Trust this folder?". The rest of that file can name programs to run. */
+function keepTrust({ cwd, workspace, tree }: Launch): Keep {
+  return (real, copy) => {
+    const tableOf = (path: string) => `[projects.${toml(path)}]\ntrust_level = "trusted"\n`;
+    const path = [cwd, workspace, tree]
+      .find((path) => copy.includes(tableOf(path)) && !real.includes(toml(path)));
+    return path && `${real}\n${tableOf(path)}`;
+  };
 }
 
 function pathsInPatch(patch: string): string[] {

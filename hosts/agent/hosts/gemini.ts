@@ -4,6 +4,7 @@ import { quote } from "../../../core/shell/quote.ts";
 import { dirname, join, resolve } from "../../../core/std/path.ts";
 import { quoted } from "../../../core/text.ts";
 import type { AgentHost, Launch } from "../agent_host.ts";
+import { keepTrust } from "../copied_files.ts";
 import { isOn, readSettings } from "../settings_files.ts";
 
 const EDIT_TOOLS = ["write_file", "replace"];
@@ -27,13 +28,13 @@ export const gemini: AgentHost = {
     history: ["tmp", "history"],
     notes: ["tmp"],
     omit: /^(projects|state)\.json|\.lock$/,
-    logins: [
-      ...["oauth_creds.json", "google_accounts.json"].map((name) => ({ name })),
+    copied: [
+      { name: "oauth_creds.json" },
+      { name: "google_accounts.json" },
       // A list and an encrypted text.
-      ...["mcp-oauth-tokens.json", "gemini-credentials.json"].map((name) => ({
-        name,
-        isText: true,
-      })),
+      { name: "mcp-oauth-tokens.json", keep: (_, copy) => copy },
+      { name: "gemini-credentials.json", keep: (_, copy) => copy },
+      { name: "trustedFolders.json", keep: keepTrust(launch) },
     ],
   }],
 

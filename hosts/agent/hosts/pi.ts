@@ -2,6 +2,7 @@
 import { quote } from "../../../core/shell/quote.ts";
 import { join } from "../../../core/std/path.ts";
 import type { AgentHost, Json } from "../agent_host.ts";
+import { keepKeys, keepTrust } from "../copied_files.ts";
 import { pluginPrelude } from "./plugin.ts";
 
 const EDIT_TOOLS = ["write", "edit"];
@@ -37,11 +38,14 @@ export const pi: AgentHost = {
   refusedFlags: [],
   unattendedFlags: ["-p", "--print", "--mode"],
 
-  folders: ({ runtime, home }) => [{
-    path: runtime.env("PI_CODING_AGENT_DIR") || join(home, ".pi/agent"),
+  folders: (launch) => [{
+    path: launch.runtime.env("PI_CODING_AGENT_DIR") || join(launch.home, ".pi/agent"),
     history: ["sessions"],
     omit: /\.(lock|log)$/,
-    logins: [{ name: "auth.json", merge: withoutNewCommands }],
+    copied: [{ name: "auth.json", keep: keepKeys(withoutNewCommands) }, { name: "mcp-auth.json" }, {
+      name: "trust.json",
+      keep: keepTrust(launch),
+    }],
   }],
 
   setUp: (launch, shims) => ({
@@ -75,8 +79,8 @@ export const pi: AgentHost = {
 };
 
 /** pi runs a key that starts with "!" as a command. */
-function withoutNewCommands(real: Json, renewed: Json): Json {
+function withoutNewCommands(real: Json, copy: Json): Json {
   const isSafe = ([provider, { key }]: [string, Json]) =>
     !String(key).trimStart().startsWith("!") || key === real[provider]?.key;
-  return Object.fromEntries(Object.entries(renewed).filter(isSafe));
+  return Object.fromEntries(Object.entries(copy).filter(isSafe));
 }

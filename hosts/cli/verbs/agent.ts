@@ -14,10 +14,9 @@ export async function agent(invocation: Invocation): Promise<Outcome> {
     host,
     args,
     sluice,
-    async onNotice(text) {
-      screen.remark(text, "yellow");
+    onNotice: (text) => screen.remark(text, "yellow"),
+    async onStart() {
       await screen.flush();
-      // Notices are the last thing before the host has the terminal, and Ctrl-C with it.
       interrupts.lent = true;
     },
   }).finally(() => interrupts.lent = false);
