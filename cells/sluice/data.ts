@@ -294,6 +294,8 @@ export interface Entrance extends Disposable {
   tree: string;
   /** Whether the program sees the stage at the workspace's path, and cannot write outside it. */
   confined: boolean;
+  /** Follows a path's links as the stage's commands would meet them. */
+  realPath?: (path: string) => string;
   /** Warnings for the person, such as files that were left out of the stage. */
   notes: string[];
 }

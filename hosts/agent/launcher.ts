@@ -98,7 +98,7 @@ async function launchWith(weir: Weir, options: AgentOptions, cleanup: Cleanup): 
     return entrance;
   };
   const first = await enter([program], []);
-  const { workspace, tree, confined, realPath } = first as typeof first & Pick<Launch, "realPath">;
+  const { workspace, tree, confined, realPath } = first;
   const start = join(confined ? workspace : tree, below(runtime.os, tree, first.cwd ?? tree) ?? "");
   const home = absolute(runtime, "~");
   const launch: Launch = { runtime, args, home, workspace, tree, confined, realPath, cwd: start };
