@@ -16,4 +16,4 @@ NOT CONTAINED means that a command's effect would escape the stage, so none of i
 
 Long output is cut in the middle, and the result names the file that has it all. What a command leaves running is a job: job_wait reads it, and job_stop ends it.
 
-Each result names the isolation. "copy" is no sandbox: a script can write anywhere that the user can.`;
+Each result names the isolation. Under "bubblewrap", /tmp and the home take writes that stay with the stage, and a later call can reach or kill a server that an earlier one started. "copy" is no sandbox: a script can write anywhere that the user can.`;

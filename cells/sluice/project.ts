@@ -8,6 +8,7 @@ import type { Answer } from "../../core/result.ts";
 import { isAbsolute, join, resolve } from "../../core/std/path.ts";
 import { quoted } from "../../core/text.ts";
 import type { ToolCall } from "../../core/tool.ts";
+import { resolveAllowPaths } from "./allow_paths.ts";
 import type { SluiceEvents } from "./data.ts";
 import type { SandboxState } from "./isolation/isolation.ts";
 import type { IsolationName, Settings } from "./settings.ts";
@@ -137,8 +138,7 @@ export class Project {
   }
 
   allowPaths(): string[] {
-    const { runtime } = this.context;
-    return this.settings.allow_paths.map((path) => resolveLinks(runtime, absolute(runtime, path)));
+    return resolveAllowPaths(this.context.runtime, this.settings.allow_paths);
   }
 
   /** Whether a call must wait for a person before it opens the gate, applies, undoes or discards. */

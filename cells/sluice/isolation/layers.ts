@@ -26,7 +26,7 @@ export function homeOf({ context }: Site): string {
 
 /** The folder that holds the stage's tree and all its other files. */
 export function stageFolder(site: Site): string {
-  return dirname(site.tmp);
+  return site.overlaid.ground.folder;
 }
 
 /** A folder to mount. Inside the cache, a command could swap it for a link and have anything mounted. */

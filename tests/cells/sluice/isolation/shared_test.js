@@ -130,6 +130,13 @@ test("a folder below /dev in allow_paths is the real one", async () => {
   assertEquals(fs.readdirSync(shared.path), ["a"]);
 });
 
+test("a device can be named in allow_paths, though Deno lacks --allow-all", async () => {
+  await using project = cliProject({}, sandboxed({ allow_paths: ["/dev/zero"] }));
+  const flags = ["-RWE", "--allow-run"];
+  const { stdout, stderr } = await project.weir(["run", "head -c 3 /dev/zero | wc -c"], { flags });
+  assertEquals([stdout, stderr], ["3\n", ""]);
+});
+
 (process.getuid?.() === 0 ? test : testUnless("only root can make a device"))(
   "a device in allow_paths can be opened, and no other",
   async () => {
