@@ -5,7 +5,11 @@ export function unlessAbsent<T>(call: () => T): T | undefined {
   try {
     return call();
   } catch (error) {
-    if (["ENOENT", "ENOTDIR", "ELOOP"].includes(errorCode(error) ?? "")) return undefined;
-    throw error;
+    return ignoreAbsent(error);
   }
+}
+
+/** Throws the error again, unless it says that a path does not exist. */
+export function ignoreAbsent(error: unknown): undefined {
+  if (!["ENOENT", "ENOTDIR", "ELOOP"].includes(errorCode(error) ?? "")) throw error;
 }

@@ -1,5 +1,5 @@
 import { errorCode } from "../errors.ts";
-import { unlessAbsent } from "./absent.ts";
+import { ignoreAbsent, unlessAbsent } from "./absent.ts";
 import { copyBatch, type FileCalls, handlerSource, threadChannel } from "./batches.ts";
 import { hasOpen, isRunning, kill, makeLinks } from "./deno_shell.ts";
 import { holdPipe } from "./pipe.ts";
@@ -166,6 +166,8 @@ export const runtime: Runtime = {
     // An import of `node:fs` would slow every start.
     return readRegularFile(process.getBuiltinModule("node:fs"), path);
   },
+  readRange: (path, offset, length) =>
+    readRegularFile(process.getBuiltinModule("node:fs"), path, offset, length),
   readLink: (path) => Deno.readLinkSync(path),
   realPath: (path) => unlessAbsent(() => Deno.realPathSync(path)),
   open,
@@ -177,6 +179,7 @@ export const runtime: Runtime = {
   rename: (from, to) => Deno.renameSync(from, to),
   replace: (from, to) => Deno.rename(from, to),
   remove: (path, options) => unlessAbsent(() => Deno.removeSync(path, options)),
+  unlink: (path) => Deno.remove(path).catch(ignoreAbsent),
   async syncFolder(path) {
     if (os === "windows") return;
     const folder = Deno.openSync(path);

@@ -6,7 +6,7 @@ import process from "node:process";
 import { promisify } from "node:util";
 import { Worker } from "node:worker_threads";
 import { linkKind } from "../platform.ts";
-import { unlessAbsent } from "./absent.ts";
+import { ignoreAbsent, unlessAbsent } from "./absent.ts";
 import { copyBatch, type FileCalls, handlerSource, threadChannel } from "./batches.ts";
 import { holdPipe } from "./pipe.ts";
 import { showsRunning } from "./proc.ts";
@@ -195,6 +195,7 @@ export const runtime: Runtime = {
     const { buffer, byteOffset, length } = fs.readFileSync(path);
     return new Uint8Array(buffer, byteOffset, length);
   },
+  readRange: (path, offset, length) => readRegularFile(fs, path, offset, length),
   readLink: (path) => fs.readlinkSync(path),
   realPath: (path) => unlessAbsent(() => fs.realpathSync.native(path)),
   open,
@@ -215,6 +216,7 @@ export const runtime: Runtime = {
       else if (options?.recursive) fs.rmSync(path, { recursive: true });
       else fs.rmdirSync(path);
     }),
+  unlink: (path) => fs.promises.unlink(path).catch(ignoreAbsent),
   async syncFolder(path) {
     if (os === "windows") return;
     const fd = fs.openSync(path, "r");

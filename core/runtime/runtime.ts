@@ -137,6 +137,8 @@ export interface Runtime {
   list(path: string): string[];
   /** Reads a whole file. With `regular`, a pipe or a device throws `EFTYPE` and cannot block. */
   read(path: string, options?: { regular?: boolean }): Uint8Array;
+  /** Reads `length` bytes of a regular file, or fewer at its end. Anything else throws, as with `regular`. */
+  readRange?(path: string, offset: number, length: number): Uint8Array;
   /** A link's target. */
   readLink(path: string): string;
   /** Resolves every link in a path. Returns undefined if it does not exist. */
@@ -162,6 +164,8 @@ export interface Runtime {
   replace(from: string, to: string): Promise<void>;
   /** Removes a file, a link or an empty folder, or with `recursive` a tree. It follows no link, and a missing path is no error. */
   remove(path: string, options?: { recursive?: boolean }): void;
+  /** Like `remove` for one file, but asynchronous, so that many can wait for the disk at once. */
+  unlink?(path: string): Promise<void>;
   /** Resolves once a folder's entries would survive a power cut. */
   syncFolder(path: string): Promise<void>;
   /** Copies files on this thread. */

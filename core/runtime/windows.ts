@@ -66,6 +66,8 @@ export function forWindows(runtime: Runtime): Runtime {
     lstat,
     list: (path) => runtime.list(exactPath(path)),
     read: (path, options) => runtime.read(exactPath(path), options),
+    readRange: runtime.readRange &&
+      ((path, ...range) => runtime.readRange!(exactPath(path), ...range)),
     readLink: (path) => plainLinkTarget(runtime.readLink(exactPath(path))),
     realPath: (path) => runtime.realPath(exactPath(path)),
     open: (path, how, mode) => runtime.open(exactPath(path), how, mode),
@@ -78,6 +80,8 @@ export function forWindows(runtime: Runtime): Runtime {
     rename: (from, to) => runtime.rename(exactPath(from), exactPath(to)),
     replace,
     remove,
+    // Only `remove` copes with a read-only file.
+    unlink: (path) => Promise.resolve().then(() => remove(path)),
     copyFiles: (jobs) => runtime.copyFiles(exactJobs(jobs)),
     thread() {
       const thread = runtime.thread();

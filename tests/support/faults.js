@@ -15,6 +15,7 @@ const OPERATIONS = [
   "rename",
   "replace",
   "remove",
+  "unlink",
   "syncFolder",
   "copyFiles",
 ];

@@ -45,7 +45,10 @@ export async function tryBackup(tree: Tree, path: string, backup: string): Promi
 }
 
 /** Removes an update's backup, or puts it back if it holds a save. Returns whether it held one. */
-export function resolveBackup(tree: Tree, { path, from, to, backup }: Planned): boolean {
+export async function resolveBackup(
+  tree: Tree,
+  { path, from, to, backup }: Planned,
+): Promise<boolean> {
   const { runtime } = tree;
   const itemAt = (name: string) => {
     const stat = runtime.lstat(tree.full(name));
@@ -56,6 +59,7 @@ export function resolveBackup(tree: Tree, { path, from, to, backup }: Planned): 
   const wasSaved = !same(old, from);
   // If the path has changed yet again, that is a later save.
   if (wasSaved && same(itemAt(path), to)) runtime.rename(tree.full(backup!), tree.full(path));
-  runtime.remove(tree.full(backup!));
+  // This is the old file's last name, and freeing a file can wait for the disk.
+  await (runtime.unlink ?? runtime.remove)(tree.full(backup!));
   return wasSaved;
 }

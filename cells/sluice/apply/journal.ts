@@ -11,6 +11,7 @@ import { encode, randomName } from "../../../core/text.ts";
 import type { RefMove } from "../git/ref_move.ts";
 import type { Revival } from "../review/numbering.ts";
 import { checksumOf } from "../stage/checksum.ts";
+import { chunksOf } from "../stage/chunks.ts";
 import type { Opening } from "../stage/coverage.ts";
 import type { Item } from "../stage/item.ts";
 import { Pack, type Packed, StoredItem } from "../stage/pack.ts";
@@ -122,7 +123,7 @@ export class Journal implements Disposable {
           : checked(parsed);
         const load = (packed: Item) => {
           const item = new StoredItem(pack, packed as Item & Packed);
-          item.read();
+          for (const _ of chunksOf(item)); // Reading checks it.
           return item;
         };
         const updates = stored.updates.map((update) => mapItems(update, load));

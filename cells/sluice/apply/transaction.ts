@@ -103,11 +103,11 @@ export async function recover(store: StageStore, stage: Stage): Promise<string[]
   using journal = Journal.read(stage.runtime, store.journalFolder);
   if (!journal) return [];
   const tree = targetOf(stage, journal.verb);
-  const outcome = await lockedIfReal(store, tree, () => {
+  const outcome = await lockedIfReal(store, tree, async () => {
     removeDrafts(tree, journal.updates);
     for (const update of journal.updates) {
       if (update.backup && tree.item(update.backup)) {
-        resolveBackup(tree, tree.item(update.path) ? update : { ...update, to: undefined });
+        await resolveBackup(tree, tree.item(update.path) ? update : { ...update, to: undefined });
       }
     }
     return finish(store, stage, journal);

@@ -5,6 +5,7 @@ import { renameMayClear } from "../../../core/platform.ts";
 import type { OpenFile } from "../../../core/runtime/mod.ts";
 import { decode, quoted, visible } from "../../../core/text.ts";
 import { pooled } from "../../../core/wait.ts";
+import { chunksOf } from "../stage/chunks.ts";
 import { isSwap, sameContent } from "../stage/item.ts";
 import { byPath, fold, isUnder, parentOf, withAncestors } from "../stage/paths.ts";
 import type { Problem } from "../stage/problem.ts";
@@ -181,7 +182,7 @@ async function writeDrafts(
           }
           const file = runtime.open(at, "create", to.mode);
           files.set(update, file);
-          file.append(to.read());
+          for (const chunk of chunksOf(to)) file.append(chunk);
         });
       }
       await pooled(files, BATCH, ([update, file]) => outcome.attempt(update, file.sync));
@@ -227,7 +228,7 @@ async function make(
       await retryWhileOpen(runtime, () => runtime.remove(at));
       hasBegun = true;
       tree.forget(path);
-      if (hasBackup && resolveBackup(tree, { ...update, to: undefined })) return "changed";
+      if (hasBackup && await resolveBackup(tree, { ...update, to: undefined })) return "changed";
     }
     if (to?.type === "folder" && from?.type !== "folder") {
       runtime.makeFolder(at, { mode: to.mode | 0o700 });
@@ -242,14 +243,14 @@ async function make(
     } else {
       await renameOver(runtime, tree.full(draft), at);
       hasBegun = true;
-      if (wasSaved()) return "changed";
+      if (await wasSaved()) return "changed";
     }
     if (to) tree.noteCreated(path);
     return "done";
   } catch (error) {
     if (hasBegun) throw new HalfDone(causeOf(error), { cause: error });
     try {
-      wasSaved();
+      await wasSaved();
     } catch (cause) {
       throw new HalfDone(causeOf(cause), { cause });
     }

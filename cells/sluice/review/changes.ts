@@ -3,7 +3,7 @@ import { Buffer } from "node:buffer";
 import { type Hunk, lineStarts } from "../../../core/diff/mod.ts";
 import { pooled } from "../../../core/wait.ts";
 import type { ChangeKind } from "../data.ts";
-import { digest, isSwap } from "../stage/item.ts";
+import { contentDigest, digest, isSwap } from "../stage/item.ts";
 import { ancestorsOf, parentOf } from "../stage/paths.ts";
 import type { Difference } from "../stage/snapshot.ts";
 import { type FileChange, hunksBetween, type Numbered, type Part, pathsOf } from "./file_change.ts";
@@ -31,7 +31,7 @@ export function impliedFolders(
 /** Returns the two digests of a difference. */
 export async function fileChangeOf({ path, before, after }: Difference): Promise<FileChange> {
   const [old, now] = await Promise.all(
-    [before?.read(), after?.read()].map((bytes) => bytes ? digest(bytes) : ""),
+    [before, after].map((item) => item ? contentDigest(item) : ""),
   );
   return { path, before, after, digests: [old, now], parts: [] };
 }

@@ -1,5 +1,5 @@
 import { type Capture, type CaptureRules, survey } from "../stage/capture.ts";
-import { checksumOf } from "../stage/checksum.ts";
+import { contentChecksum } from "../stage/checksum.ts";
 import { isDependency } from "../stage/ignore_rules.ts";
 import { unreadable } from "../stage/problem.ts";
 import type { Stage } from "../stage/stage.ts";
@@ -27,10 +27,10 @@ export async function movedIntoIgnored(
   const candidates = items.filter(({ type, size }) => type === "file" && sizes.has(size));
   if (candidates.length === 0) return [];
 
-  const contents = new Set(deleted.map((item) => checksumOf(item.read())));
+  const contents = new Set(deleted.map((item) => contentChecksum(item)));
   return candidates.filter((item) => {
     try {
-      return contents.has(checksumOf(item.read()));
+      return contents.has(contentChecksum(item));
     } catch (error) {
       return !unreadable(item.path, error);
     }

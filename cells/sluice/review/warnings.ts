@@ -9,6 +9,8 @@ import { updatesFor } from "../apply/updates.ts";
 import { branchNotes } from "../git/notes.ts";
 import { listReasons } from "../listing.ts";
 import { type Problem, unreadable } from "../stage/problem.ts";
+import { holdsText } from "../stage/chunks.ts";
+import { NO_BYTES } from "../stage/item.ts";
 import type { Stage } from "../stage/stage.ts";
 import { type FileChange, filesWith, type Part, pathsOf } from "./file_change.ts";
 import type { Pending } from "./pending.ts";
@@ -66,9 +68,9 @@ function withReservedName({ path, from, before, parts }: FileChange, why: string
 export function partsWithStagePath({ after, parts }: FileChange, { folder }: Stage): Part[] {
   const holdsPath = ({ buffer, byteOffset, length }: Uint8Array) =>
     Buffer.from(buffer, byteOffset, length).includes(folder);
-  const bytes = after?.read();
-  if (!bytes || !holdsPath(bytes)) return [];
-  const starts = parts.some(({ hunk }) => hunk) ? lineStarts(bytes) : [];
+  if (!after || !holdsText(after, folder)) return [];
+  const bytes = parts.some(({ hunk }) => hunk) ? after.read() : NO_BYTES;
+  const starts = lineStarts(bytes);
   return parts.filter(({ kind, hunk }) => {
     if (!hunk) return kind !== "rename" && kind !== "mode";
     return holdsPath(bytes.subarray(starts[hunk.newStart], starts[hunk.newStart + hunk.newLines]));

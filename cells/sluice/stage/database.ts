@@ -3,6 +3,7 @@
  * together, so replacing one of them corrupts the data.
  */
 import { isBinary } from "../../../core/diff/is_binary.ts";
+import { chunksOf } from "./chunks.ts";
 import type { Tree } from "./tree.ts";
 
 const LOG_ENDINGS = ["-wal", "-journal", ".wal"];
@@ -13,7 +14,9 @@ export function activeLogs(tree: Tree, path: string): string[] {
   const database = path.replace(SIDE_FILE, "");
   const isText = (file: string) => {
     const item = tree.item(file);
-    return item?.type === "file" && item.size > 0 && !isBinary(item.read());
+    if (item?.type !== "file" || item.size === 0) return false;
+    const [head] = chunksOf(item);
+    return !isBinary(head);
   };
   return LOG_ENDINGS.map((ending) => database + ending).filter((log) => {
     const item = tree.lists(log) ? tree.item(log) : undefined;

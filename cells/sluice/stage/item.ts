@@ -1,5 +1,6 @@
 import { Buffer } from "node:buffer";
 import type { Stat } from "../../../core/runtime/mod.ts";
+import { chunksOf, isLarge, sameChunks } from "./chunks.ts";
 
 /** A file, folder or link. A link's bytes are its target, and a folder has none. */
 export interface Item {
@@ -7,6 +8,8 @@ export interface Item {
   readonly mode: number;
   readonly size: number;
   read(): Uint8Array;
+  /** Reads it piece by piece. Use `chunksOf`, which works for every item. */
+  chunks?(): Iterable<Uint8Array>;
   /** A cache that stored items have: the stamps of the staged and the real file while they were equal to it. */
   stageStamp?: number;
   realStamp?: number;
@@ -21,7 +24,7 @@ export function itemOf(type: Item["type"], mode: number, bytes: Uint8Array = NO_
 export function sameContent(a: Item, b: Item): boolean {
   return a === b ||
     a.type === b.type && a.size === b.size &&
-      (a.size === 0 || Buffer.compare(a.read(), b.read()) === 0);
+      (a.size === 0 || sameChunks(chunksOf(a), chunksOf(b)));
 }
 
 export function same(a: Item | undefined, b: Item | undefined): boolean {
@@ -37,4 +40,12 @@ export function isSwap(from: Item | undefined, to: Item | undefined): boolean {
 export async function digest(bytes: Uint8Array): Promise<string> {
   const hash = await crypto.subtle.digest("SHA-256", bytes as BufferSource);
   return Buffer.from(hash, 0, 16).toString("base64");
+}
+
+/** The `digest` of an item's content. Web Crypto cannot take a large one piece by piece. */
+export async function contentDigest(item: Item): Promise<string> {
+  if (!isLarge(item)) return await digest(item.read());
+  const hash = (await import("node:crypto")).createHash("sha256");
+  for (const chunk of chunksOf(item)) hash.update(chunk);
+  return hash.digest().toString("base64", 0, 16);
 }

@@ -1,7 +1,8 @@
 import { Buffer } from "node:buffer";
 import type { OpenFile, Runtime } from "../../../core/runtime/mod.ts";
 import { basename, dirname } from "../../../core/std/path.ts";
-import { checksumOf } from "./checksum.ts";
+import { checksumOf, contentChecksum, summing } from "./checksum.ts";
+import { chunksOf, isLarge, readInChunks, sameChunks } from "./chunks.ts";
 import { type Item, NO_BYTES } from "./item.ts";
 import { damaged } from "./record.ts";
 import { UNKNOWN } from "./stamp.ts";
@@ -37,6 +38,10 @@ export class StoredItem implements Item, Packed {
 
   read(): Uint8Array {
     return this.#pack.read(this);
+  }
+
+  chunks(): Iterable<Uint8Array> {
+    return this.#pack.chunks(this);
   }
 
   isIn(pack: Pack): boolean {
@@ -91,6 +96,7 @@ export class Pack implements Disposable {
   /** Stores an item. After this has thrown, the pack must be disposed. */
   add(item: Item): StoredItem {
     if (item instanceof StoredItem && item.isIn(this)) return item;
+    if (isLarge(item)) return this.#addLarge(item);
     const bytes = item.read();
     const [size, checksum] = [bytes.length, checksumOf(bytes)];
     let offset = size === 0 ? 0 : this.#offsets.get(checksum);
@@ -106,15 +112,35 @@ export class Pack implements Disposable {
     return new StoredItem(this, { type: item.type, mode: item.mode, size, offset, checksum });
   }
 
+  #addLarge(item: Item): StoredItem {
+    const checksum = item instanceof StoredItem ? item.checksum : contentChecksum(item);
+    const { type, mode, size } = item;
+    let offset = this.#offsets.get(checksum);
+    if (offset === undefined || !sameChunks(this.#uncheckedChunks(offset, size), chunksOf(item))) {
+      this.#offsets.set(checksum, offset = this.size);
+      for (const chunk of chunksOf(item)) {
+        this.#size += chunk.length;
+        this.#unwritten.push(chunk);
+        this.flush();
+      }
+    }
+    return new StoredItem(this, { type, mode, size, offset, checksum });
+  }
+
+  /** Throws after the last chunk if the content is not what was stored. */
+  chunks({ offset, size, checksum }: Omit<Packed, "type" | "mode">): Iterable<Uint8Array> {
+    return summing(this.#uncheckedChunks(offset, size), (whole) => {
+      if (whole.checksum !== checksum) throw this.#mismatch();
+    });
+  }
+
   /** Throws if the content is not what was stored. */
   read({ offset, size, checksum }: Omit<Packed, "type" | "mode">): Uint8Array {
     if (size === 0) return NO_BYTES;
     const cached = this.#cache.get(offset);
     if (cached) return cached;
     const bytes = this.#bytes(offset, size);
-    if (checksumOf(bytes) !== checksum) {
-      throw damaged(dirname(this.path), basename(this.path), "a checksum does not match");
-    }
+    if (checksumOf(bytes) !== checksum) throw this.#mismatch();
     if (this.#cachedBytes + size > CACHE_BYTES) this.#dropCache();
     this.#cache.set(offset, bytes);
     this.#cachedBytes += size;
@@ -152,6 +178,14 @@ export class Pack implements Disposable {
       this.#file = this.#runtime.open(this.path, "append");
     }
     return this.#file;
+  }
+
+  #mismatch(): Error {
+    return damaged(dirname(this.path), basename(this.path), "a checksum does not match");
+  }
+
+  #uncheckedChunks(offset: number, size: number): Iterable<Uint8Array> {
+    return readInChunks(size, (start, length) => this.#bytes(offset + start, length));
   }
 
   #bytes(offset: number, size: number): Uint8Array {

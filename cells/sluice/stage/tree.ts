@@ -2,7 +2,8 @@ import { namesIn } from "../../../core/files.ts";
 import { hasModes } from "../../../core/platform.ts";
 import type { Runtime, Stat } from "../../../core/runtime/mod.ts";
 import { encode } from "../../../core/text.ts";
-import { checksumOf } from "./checksum.ts";
+import { checksumOf, summing } from "./checksum.ts";
+import { readInChunks, split } from "./chunks.ts";
 import { type Item, NO_BYTES } from "./item.ts";
 import { ancestorsOf, nameOf, parentOf } from "./paths.ts";
 import { FileChangedError } from "./problem.ts";
@@ -172,5 +173,16 @@ export class DiskItem implements Item {
     if (tree.reserveMemory(bytes.length)) this.#bytes = bytes;
     else this.#first = { size: bytes.length, checksum: checksumOf(bytes) };
     return bytes;
+  }
+
+  chunks(): Iterable<Uint8Array> {
+    const { runtime } = this.#tree;
+    if (this.#bytes || !runtime.readRange) return split(this.read());
+    const path = this.#tree.full(this.path);
+    const chunks = readInChunks(this.size, (at, length) => runtime.readRange!(path, at, length));
+    return summing(chunks, (whole) => {
+      this.#first ??= whole;
+      if (whole.checksum !== this.#first.checksum) throw new FileChangedError(this.path);
+    });
   }
 }

@@ -4,10 +4,11 @@ import { below } from "../../../core/platform.ts";
 import type { CopyBatch, NewLink, Stat } from "../../../core/runtime/mod.ts";
 import { decode } from "../../../core/text.ts";
 import type { VerbOptions } from "../verbs.ts";
+import { isLarge } from "./chunks.ts";
 import { copyAll, copyError } from "./copy.ts";
 import { ignoredRow } from "./ignored_index.ts";
 import type { Row } from "./index_file.ts";
-import { itemOf, NO_BYTES } from "./item.ts";
+import { type Item, itemOf } from "./item.ts";
 import type { StoredItem } from "./pack.ts";
 import { relocated } from "./relocate.ts";
 import { climbsOut } from "./links.ts";
@@ -48,14 +49,15 @@ export class TreeCopy {
     const keep = kind === "reviewable";
     for (const folder of items.filter(({ type }) => type === "folder")) {
       this.#unmade.set(folder.path, folder);
-      this.#enter(keep, folder, NO_BYTES);
+      this.#enter(keep, folder, folder);
     }
     this.#addLinks(keep, items.filter(({ type }) => type === "link"));
     await copyAll(runtime, {
       files: items.splice(0).filter(({ type }) => type === "file"),
       job: ({ path, stat: { mode, size, mtime } }) => {
         this.#makeFolder(parentOf(path));
-        return { from: real.full(path), to: tree.full(path), size, mode, mtime, keep };
+        const [from, to] = [real.full(path), tree.full(path)];
+        return { from, to, size, mode, mtime, keep: keep && !isLarge({ size }) };
       },
       done: (files, batch) => this.#record(keep, files, batch),
     }, this.#options);
@@ -90,7 +92,7 @@ export class TreeCopy {
       const end = climbsOut(link.path, decode(link.read())) && runtime.realPath(at);
       const isOutside = end && below(runtime.os, folder, end) === undefined;
       if (isOutside && runtime.lstat(end)?.type === "folder") this.linksOut.push(link.path);
-      this.#enter(keep, link, link.read(), runtime.lstat(at));
+      this.#enter(keep, link, link, runtime.lstat(at));
     }
   }
 
@@ -140,15 +142,18 @@ export class TreeCopy {
         result = runtime.lstat(tree.full(file.path))!;
       }
       // A file may have grown since the survey, so its size is that of the copy.
-      this.#enter(keep, file, kept.subarray(offset, offset += result.size), result);
+      const content = !keep || isLarge(file.stat)
+        ? tree.at(file.path, result)
+        : itemOf("file", file.mode, kept.subarray(offset, offset += result.size));
+      this.#enter(keep, file, content, result);
     }
   }
 
-  #enter(keep: boolean, real: DiskItem, bytes: Uint8Array, copy?: Stat): void {
-    const { path, type, mode } = real;
+  #enter(keep: boolean, real: DiskItem, content: Item, copy?: Stat): void {
+    const { path, type } = real;
     const stageStamp = copy ? stampOf(copy) : UNKNOWN;
     if (!keep) return void this.ignored.set(path, ignoredRow(real, stageStamp, stampOf(real.stat)));
-    const item = this.#stage.pack.add(itemOf(type, mode, bytes));
+    const item = this.#stage.pack.add(content);
     item.stageStamp = stageStamp;
     if (type !== "folder") item.realStamp = trustedStamp(real.stat, this.#surveyedAt);
     this.base.set(path, item);

@@ -1,6 +1,7 @@
 /** The file contents that steps refer to. An edited file is stored as its difference from the version before. */
 import { Buffer } from "node:buffer";
-import { checksumOf } from "../stage/checksum.ts";
+import { checksumOf, contentChecksum } from "../stage/checksum.ts";
+import { isLarge, split } from "../stage/chunks.ts";
 import { TYPES, viewOf } from "../stage/index_file.ts";
 import { type Item, itemOf, same } from "../stage/item.ts";
 import { type Pack, StoredItem } from "../stage/pack.ts";
@@ -56,6 +57,13 @@ export class Version implements Item {
     return this.#contents.read(this.ref);
   }
 
+  chunks(): Iterable<Uint8Array> {
+    const [depth, offset, size, checksum] = this.ref.slice(4);
+    return depth === 0
+      ? this.#contents.pack.chunks({ offset, size, checksum })
+      : split(this.read());
+  }
+
   isIn(contents: Contents): boolean {
     return this.#contents === contents;
   }
@@ -69,7 +77,7 @@ export class Version implements Item {
 export function sameVersion(a: Item | undefined, b: Item | undefined): boolean {
   const hasChecksum = (item?: Item) => item instanceof Version || item instanceof StoredItem;
   if (!a || !b || !hasChecksum(a) && !hasChecksum(b)) return same(a, b);
-  const checksum = (item: Item) => hasChecksum(item) ? item.checksum : checksumOf(item.read());
+  const checksum = (item: Item) => hasChecksum(item) ? item.checksum : contentChecksum(item);
   return a.type === b.type && a.mode === b.mode && a.size === b.size && checksum(a) === checksum(b);
 }
 
@@ -86,6 +94,7 @@ export class Contents {
   /** Stores an item, as a difference from `earlier` if that is smaller. */
   add(item: Item, earlier?: Version): Version {
     if (item instanceof Version && item.isIn(this)) return item;
+    if (isLarge(item)) return this.#addLarge(item, earlier);
     const bytes = item.read();
     const facts = [
       TYPES.indexOf(item.type as "file"),
@@ -96,13 +105,23 @@ export class Contents {
     if (earlier?.size === bytes.length && earlier.checksum === facts[3]) {
       return new Version(this, [...facts, ...earlier.ref.slice(4) as [number, ...Blob]]);
     }
-    const difference = earlier && earlier.ref[4] < DEEPEST
+    const difference = earlier && !isLarge(earlier) && earlier.ref[4] < DEEPEST
       ? differenceFrom(earlier, bytes)
       : undefined;
     const { offset, size, checksum } = this.pack.add(itemOf("file", 0, difference ?? bytes));
     if (size > 0) this.#remember(offset, bytes);
     const depth = difference ? earlier!.ref[4] + 1 : 0;
     return new Version(this, [...facts, depth, offset, size, checksum]);
+  }
+
+  /** A large file is stored whole, because a difference would need both versions in memory. */
+  #addLarge(item: Item, earlier?: Version): Version {
+    const [type, mode] = [TYPES.indexOf("file"), item.mode];
+    if (earlier?.size === item.size && earlier.checksum === contentChecksum(item)) {
+      return new Version(this, earlier.ref.with(1, mode) as VersionRef);
+    }
+    const { offset, size, checksum } = this.pack.add(item);
+    return new Version(this, [type, mode, size, checksum, 0, offset, size, checksum]);
   }
 
   read([, , size, , depth, ...top]: VersionRef): Uint8Array {
