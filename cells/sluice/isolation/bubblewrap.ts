@@ -2,7 +2,6 @@ import { below } from "../../../core/platform.ts";
 import { findProgram, runProgram } from "../../../core/process/program.ts";
 import { join } from "../../../core/std/path.ts";
 import { listFirst, randomName, shorten, visible } from "../../../core/text.ts";
-import { detachEmptied, detachRemoved } from "../overlaid/removal.ts";
 import { cachesOf } from "./bubblewrap_caches.ts";
 import { markedGroup } from "./bubblewrap_group.ts";
 import {
@@ -14,11 +13,14 @@ import {
   ownNamespaces,
 } from "./bubblewrap_launch.ts";
 import { notesFor } from "./bubblewrap_notes.ts";
-import { hasOwnTmp, isInOwnTmp, locateInTmp, TMP } from "./bubblewrap_tmp.ts";
-import { listWritten, writtenFinder } from "./home.ts";
+import { writtenPaths } from "./bubblewrap_open.ts";
+import { copyBeforeWriting, hasOwnTmp, isInOwnTmp, locateInTmp, TMP } from "./bubblewrap_tmp.ts";
+import { forgetWritten, listWritten, writtenFinder } from "./home.ts";
 import type { Isolation, Placement, Site } from "./isolation.ts";
 import { homeOf, isWithin, linkResolver } from "./layers.ts";
 import { prepareSandbox, readMissing } from "./sandbox.ts";
+
+const removal = () => import("../overlaid/removal.ts");
 
 function placeLocally(site: Site, command: string, cwd: string): Placement {
   const TMPDIR = hasOwnTmp(site) ? TMP : ownFolders(site).tmp;
@@ -45,7 +47,11 @@ export const bubblewrap: Isolation = {
     return `bwrap cannot make a sandbox here (${said}). It needs unprivileged user namespaces, which containers and some distributions turn off`;
   },
 
-  prepare: prepareSandbox,
+  prepare(site, state) {
+    // The gate is needed next, and can load while the keeper starts. `guard` reports a failure.
+    import("../gate/mod.ts").catch(() => {});
+    return prepareSandbox(site, state);
+  },
 
   place(site, command, cwd) {
     const keeper = site.sandbox?.keeper;
@@ -54,11 +60,7 @@ export const bubblewrap: Isolation = {
     return {
       ...placement,
       env: { ...cachesOf(site, ownFolders(site).cache, cwd, command).env, ...placement.env },
-      launcher(request) {
-        // Only now is it certain that the line will run.
-        detachRemoved(site, request.line, cwd);
-        return commandLauncher(site, cwd, marker, request);
-      },
+      launcher: (request) => commandLauncher(site, cwd, marker, request),
       group: keeper && ((local) => markedGroup(site.context.runtime, keeper, marker, local)),
       // With no keeper, the sandbox's first process has the streams too, and is the last to end.
       holdsOutput: !keeper,
@@ -97,7 +99,19 @@ export const bubblewrap: Isolation = {
     category === "outside-write" && Array.isArray(writes) &&
     writes.every((path) => isInOwnTmp(site, path)),
 
-  observe: (site) => Promise.resolve(() => Promise.resolve(detachEmptied(site))),
+  async admit(site, line, cwd, findings) {
+    const paths = writtenPaths(findings);
+    if (paths.length > 0) {
+      copyBeforeWriting(site, paths);
+      forgetWritten(site, paths);
+    }
+    if (site.overlaid.all.length > 0) (await removal()).detachRemoved(site, line, cwd);
+  },
+
+  observe: (site) =>
+    Promise.resolve(async () =>
+      site.overlaid.all.length > 0 ? (await removal()).detachEmptied(site) : []
+    ),
 
   explain: notesFor,
 

@@ -9,10 +9,10 @@ import { isBelowDev } from "../allow_paths.ts";
 import { cachesOf } from "./bubblewrap_caches.ts";
 import { clientLayers } from "./bubblewrap_clients.ts";
 import { runAndNoteEnd } from "./bubblewrap_group.ts";
-import { allowedPaths, isDevicePath, openingFor, writtenPaths } from "./bubblewrap_open.ts";
-import { copyBeforeWriting, tmpLayers } from "./bubblewrap_tmp.ts";
+import { allowedPaths, isDevicePath, openingFor } from "./bubblewrap_open.ts";
+import { tmpLayers } from "./bubblewrap_tmp.ts";
 import { cover, hiddenFrom } from "./hide.ts";
-import { forgetWritten, writtenFinder } from "./home.ts";
+import { writtenFinder } from "./home.ts";
 import { type Sandbox, type Site, stagedOf } from "./isolation.ts";
 import { guarded, homeOf, inOrder, isWithin, type Layer, readOnly, stageLayers } from "./layers.ts";
 import { type Mounted, refreshCommand } from "./overlay.ts";
@@ -124,8 +124,6 @@ export function commandLauncher(
   const { context: { runtime }, settings: { network }, sandbox = ALONE } = site;
   const { keeper, overlays } = sandbox;
   const { findings = [], programs = [] } = stagedOf(request)?.passed ?? {};
-  copyBeforeWriting(site, writtenPaths(findings));
-  forgetWritten(site, writtenPaths(findings));
 
   const own = ownFolders(site);
   const caches = cachesOf(site, own.cache, cwd, request.command);
@@ -209,7 +207,7 @@ function throughShell(
 ): string[] {
   const { keeper, overlays } = site.sandbox ?? ALONE;
   if (!keeper && unset.length === 0) return argv;
-  const refresh = overlays.length > 0
+  const refresh = overlays.some(({ isFresh }) => !isFresh)
     ? refreshCommand(...keeper!.enter, programOf(site, "mount"))
     : ":";
   const removal = unset.flatMap((name) => ["-u", name]);

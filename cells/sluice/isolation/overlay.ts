@@ -41,6 +41,8 @@ export interface Mounted extends Overlay {
   problem?: string;
   /** Changes when either folder is replaced, after which it must be mounted again. */
   identity: string;
+  /** It was mounted just now, so it needs no refresh. */
+  isFresh?: boolean;
 }
 
 /** One call of `mount`. */
@@ -125,6 +127,7 @@ export async function mountOverlays(
     known.set(mounted.path, mounted);
   }
   saveRecord(runtime, keeper, known);
+  for (const { mounted } of planned) mounted.isFresh = true;
   return result;
 }
 

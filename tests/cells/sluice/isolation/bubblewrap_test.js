@@ -10,7 +10,7 @@ import { testNeeding } from "../../../support/containers.js";
 import { assertIncludes } from "../../../support/expect.js";
 import { snapshot, tempFolder, writeFiles } from "../../../support/folder.js";
 import { rtkStandIn } from "../../../support/rtk.js";
-import { MISSING, runtimeWith, serve, staged, testWith } from "./staged.js";
+import { failing, MISSING, runtimeWith, serve, staged, testWith } from "./staged.js";
 
 const test = testNeeding(MISSING.bubblewrap);
 const runtime = await loadRuntime();
@@ -152,73 +152,81 @@ testWith(
   },
 );
 
-testWith(
-  "cargo",
-  "cargo builds offline from the user's registry, and leaves it as it was",
-  async () => {
-    using user = tempFolder({
-      "dep-1.0.0/Cargo.toml": '[package]\nname = "dep"\nversion = "1.0.0"\n',
-      "dep-1.0.0/src/lib.rs": "pub const N: u8 = 7;",
-    });
-    const crate = execFileSync("tar", ["-cz", "dep-1.0.0"], { cwd: user.path });
-    const cksum = createHash("sha256").update(crate).digest("hex");
-    const entry = JSON.stringify({ name: "dep", vers: "1.0.0", deps: [], features: {}, cksum });
-    const variables = { CARGO_HOME: join(user.path, "cargo"), no_proxy: "127.0.0.1" };
-    const files = {
-      "Cargo.toml":
-        '[package]\nname = "app"\nedition = "2021"\n[dependencies]\ndep = { version = "1", registry = "own" }\n',
-      "src/main.rs": 'fn main() { println!("{}", dep::N) }',
-    };
-    await using weir = await staged("bubblewrap", { files, runtime: runtimeWith(variables) });
-    {
-      await using registry = await serve((url) => ({
-        "/config.json": JSON.stringify({ dl: `${url}/crates` }),
-        "/3/d/dep": entry,
-        "/crates/dep/1.0.0/download": crate,
-      }));
-      const config = `[registries.own]\nindex = "sparse+${registry.url}/"\n`;
-      writeFiles(variables.CARGO_HOME, { "config.toml": config });
-      await fetchAsUser("cargo fetch", weir.workspace, variables);
-    }
-    const before = snapshot(user.path);
-    assertEquals(await weir.output("cargo run --quiet --offline"), "7\n");
-    assertEquals(snapshot(user.path), before);
-  },
-);
+for (const hasOverlay of [true, false]) {
+  const how = hasOverlay ? "with an overlay" : "with none";
 
-testWith(
-  "go",
-  "go builds offline from the user's modules, and leaves them as they were",
-  async () => {
-    const module = "example.com/dep@v1.0.0";
-    using user = tempFolder({
-      [`${module}/go.mod`]: "module example.com/dep\n",
-      [`${module}/dep.go`]: "package dep\nconst N = 7\n",
-      "proxy/example.com/dep/@v/v1.0.0.mod": "module example.com/dep\n",
-      "proxy/example.com/dep/@v/v1.0.0.info": '{"Version":"v1.0.0"}',
-    });
-    const zip =
-      `git init -q && git add . && git archive --prefix=${module}/ -o "$0" $(git write-tree)`;
-    execFileSync("sh", ["-c", zip, join(user.path, "proxy/example.com/dep/@v/v1.0.0.zip")], {
-      cwd: join(user.path, module),
-    });
-    const variables = {
-      GOPATH: join(user.path, "go"),
-      GOPROXY: "off",
-      GOSUMDB: "off",
-      GOFLAGS: "-modcacherw",
-    };
-    const files = {
-      "go.mod": "module app\ngo 1.18\nrequire example.com/dep v1.0.0\n",
-      "main.go": 'package main\nimport "example.com/dep"\nfunc main() { println(dep.N) }\n',
-    };
-    await using weir = await staged("bubblewrap", { files, runtime: runtimeWith(variables) });
-    await fetchAsUser("go mod tidy", weir.workspace, {
-      ...variables,
-      GOPROXY: `file://${user.path}/proxy`,
-    });
-    const before = snapshot(user.path);
-    assertEquals(await weir.output("go run ."), "7\n");
-    assertEquals(snapshot(user.path), before);
-  },
-);
+  testWith(
+    "cargo",
+    `cargo builds offline from the user's registry, and leaves it as it was, ${how}`,
+    async () => {
+      using user = tempFolder({
+        "dep-1.0.0/Cargo.toml": '[package]\nname = "dep"\nversion = "1.0.0"\n',
+        "dep-1.0.0/src/lib.rs": "pub const N: u8 = 7;",
+      });
+      const crate = execFileSync("tar", ["-cz", "dep-1.0.0"], { cwd: user.path });
+      const cksum = createHash("sha256").update(crate).digest("hex");
+      const entry = JSON.stringify({ name: "dep", vers: "1.0.0", deps: [], features: {}, cksum });
+      const variables = { CARGO_HOME: join(user.path, "cargo"), no_proxy: "127.0.0.1" };
+      const files = {
+        "Cargo.toml":
+          '[package]\nname = "app"\nedition = "2021"\n[dependencies]\ndep = { version = "1", registry = "own" }\n',
+        "src/main.rs": 'fn main() { println!("{}", dep::N) }',
+      };
+      using broken = hasOverlay ? undefined : failing("mount", "no overlay");
+      const runtime = runtimeWith({ ...variables, ...broken?.env });
+      await using weir = await staged("bubblewrap", { files, runtime });
+      {
+        await using registry = await serve((url) => ({
+          "/config.json": JSON.stringify({ dl: `${url}/crates` }),
+          "/3/d/dep": entry,
+          "/crates/dep/1.0.0/download": crate,
+        }));
+        const config = `[registries.own]\nindex = "sparse+${registry.url}/"\n`;
+        writeFiles(variables.CARGO_HOME, { "config.toml": config });
+        await fetchAsUser("cargo fetch", weir.workspace, variables);
+      }
+      const before = snapshot(user.path);
+      assertEquals(await weir.output("cargo run --quiet --offline"), "7\n");
+      assertEquals(snapshot(user.path), before);
+    },
+  );
+
+  testWith(
+    "go",
+    `go builds offline from the user's modules, and leaves them as they were, ${how}`,
+    async () => {
+      const module = "example.com/dep@v1.0.0";
+      using user = tempFolder({
+        [`${module}/go.mod`]: "module example.com/dep\n",
+        [`${module}/dep.go`]: "package dep\nconst N = 7\n",
+        "proxy/example.com/dep/@v/v1.0.0.mod": "module example.com/dep\n",
+        "proxy/example.com/dep/@v/v1.0.0.info": '{"Version":"v1.0.0"}',
+      });
+      const zip =
+        `git init -q && git add . && git archive --prefix=${module}/ -o "$0" $(git write-tree)`;
+      execFileSync("sh", ["-c", zip, join(user.path, "proxy/example.com/dep/@v/v1.0.0.zip")], {
+        cwd: join(user.path, module),
+      });
+      const variables = {
+        GOPATH: join(user.path, "go"),
+        GOPROXY: "off",
+        GOSUMDB: "off",
+        GOFLAGS: "-modcacherw",
+      };
+      const files = {
+        "go.mod": "module app\ngo 1.18\nrequire example.com/dep v1.0.0\n",
+        "main.go": 'package main\nimport "example.com/dep"\nfunc main() { println(dep.N) }\n',
+      };
+      using broken = hasOverlay ? undefined : failing("mount", "no overlay");
+      const runtime = runtimeWith({ ...variables, ...broken?.env });
+      await using weir = await staged("bubblewrap", { files, runtime });
+      await fetchAsUser("go mod tidy", weir.workspace, {
+        ...variables,
+        GOPROXY: `file://${user.path}/proxy`,
+      });
+      const before = snapshot(user.path);
+      assertEquals(await weir.output("go run ."), "7\n");
+      assertEquals(snapshot(user.path), before);
+    },
+  );
+}
