@@ -94,8 +94,9 @@ export interface EnterOptions extends VerbOptions {
   /**
    * The program is an agent's host, which sends its commands through Weir. A sandbox shows it the
    * stage, the real home read-only, the network and `mounts`. The stage's commands cannot see it.
+   * The log has it only if it has a `label`, which is what lists show.
    */
-  agent?: { mounts: readonly Mount[] };
+  agent?: { mounts: readonly Mount[]; label?: string };
 }
 
 /** `all`, numbers, ranges, paths, `step:N` and `id:ID`, separated by commas or spaces. In a list, each item is tried as one path first. */

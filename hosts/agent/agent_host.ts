@@ -100,9 +100,9 @@ export interface Session {
   judge(line: string, cwd: string): Promise<Verdict>;
   /**
    * Like `judge`, for a host that starts its shell only after a yes. If the verdict is to ask, the
-   * line may pass the gate once. Its key is the trimmed line.
+   * line may pass the gate once. Its key is the trimmed line. `wasDeclined` is asked when it comes.
    */
-  askOnce(line: string, cwd: string): Promise<Verdict>;
+  askOnce(line: string, cwd: string, wasDeclined?: () => boolean): Promise<Verdict>;
   /** Returns why a file tool may not use these paths, if it may not. */
   checkPaths(use: "read" | "write", paths: readonly unknown[], cwd: string): string | undefined;
   /** Lets the line with this key pass the gate once. */

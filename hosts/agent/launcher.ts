@@ -7,6 +7,7 @@ import { below } from "../../core/platform.ts";
 import type { Mount } from "../../core/process/exec.ts";
 import { findProgram, startFailure } from "../../core/process/program.ts";
 import { loadHost } from "../../core/runtime/host.ts";
+import { quote } from "../../core/shell/quote.ts";
 import { join } from "../../core/std/path.ts";
 import { quoted, randomName } from "../../core/text.ts";
 import type { Progress } from "../../core/tool.ts";
@@ -91,12 +92,13 @@ async function launchWith(weir: Weir, options: AgentOptions, cleanup: Cleanup): 
     );
   }
 
-  const enter = async (argv: readonly string[], mounts: Mount[]) => {
-    const entrance = await sluice.enter(argv, { cwd, signal, progress, agent: { mounts } });
+  const enter = async (argv: readonly string[], mounts: Mount[], label?: string) => {
+    const entrance = await sluice.enter(argv, { cwd, signal, progress, agent: { mounts, label } });
     cleanup.push(() => entrance[Symbol.dispose]());
     entrance.notes.forEach((note) => onNotice(note));
     return entrance;
   };
+  // The mounts and arguments depend on the isolation, which only entering the stage tells.
   const first = await enter([program], []);
   const { workspace, tree, confined, realPath } = first;
   const start = join(confined ? workspace : tree, below(runtime.os, tree, first.cwd ?? tree) ?? "");
@@ -130,13 +132,18 @@ async function launchWith(weir: Weir, options: AgentOptions, cleanup: Cleanup): 
     ...standIns.mounts,
     ...coverUnreviewed(launch, unreviewed, own.covers),
   ];
-  const entrance = await enter([program, ...setup.args], mounts);
+  const entrance = await enter(
+    [program, ...setup.args],
+    mounts,
+    [name, ...args].map(quote).join(" "),
+  );
+  first[Symbol.dispose]();
   // The home is read-only for the host, and it may start an MCP server through npx or uvx.
   const caches = confined ? { npm_config_cache: own.cache, UV_CACHE_DIR: own.cache } : {};
   const env = { ...entrance.env, ...caches, ...standIns.env, ...setup.env };
 
   if (setup.proof) {
-    const probe = await enter(proofCommand(program, setup.proof), mounts);
+    using probe = await enter(proofCommand(program, setup.proof), mounts);
     await requireProof(runtime, host.title, setup.proof, { ...probe, env, signal });
   }
 

@@ -27,7 +27,8 @@ export class AgentSession implements Session {
   readonly launch: Launch;
   readonly shims: Shims;
   #parts: SessionParts;
-  #allowed = new Set<string>();
+  /** The keys of the lines that may pass the gate once, each with a last check. */
+  #allowed = new Map<string, { wasDeclined?: () => boolean }>();
   #kept = new Map<string, string>();
 
   constructor(parts: SessionParts) {
@@ -46,7 +47,9 @@ export class AgentSession implements Session {
     }
     const shell = host.readLine(call.args, this);
     if (shell.line.trim() === "") return 0;
-    return await lines.run(shell, this.#allowed.delete(shell.key), call);
+    const pass = this.#allowed.get(shell.key);
+    this.#allowed.delete(shell.key);
+    return await lines.run(shell, pass !== undefined && !pass.wasDeclined?.(), call);
   }
 
   async judge(line: string, cwd: string): Promise<Verdict> {
@@ -63,10 +66,10 @@ export class AgentSession implements Session {
       : { action: "refuse", reason: describeHold(findings) };
   }
 
-  async askOnce(line: string, cwd: string): Promise<Verdict> {
+  async askOnce(line: string, cwd: string, wasDeclined?: () => boolean): Promise<Verdict> {
     this.#allowed.delete(line.trim());
     const verdict = await this.judge(line, cwd);
-    if (verdict.action === "ask") this.allow(line.trim());
+    if (verdict.action === "ask") this.#allowed.set(line.trim(), { wasDeclined });
     return verdict;
   }
 
@@ -93,7 +96,7 @@ export class AgentSession implements Session {
   }
 
   allow(key: string): void {
-    this.#allowed.add(key);
+    this.#allowed.set(key, {});
   }
 
   revoke(): void {

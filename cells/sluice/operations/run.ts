@@ -119,9 +119,10 @@ export async function enter(
   const shell = findShell(runtime, project.settings.shell);
   const program = argv.length > 0 ? argv : [runtime.env("SHELL") || shell];
   const command = program.map(quote).join(" ");
+  const shown = options.agent?.label ?? command;
   const use = await acquireStage(
     project,
-    { command, terminal: true, agent: options.agent && true },
+    { command: shown, terminal: true, agent: options.agent && true },
     options,
   );
   const { isolation, claim } = use;
@@ -148,7 +149,7 @@ export async function enter(
       signal: new AbortController().signal,
     };
     const { launcher = [] } = placement;
-    project.store.log({ event: "run", detail: command });
+    if (!options.agent || options.agent.label) project.store.log({ event: "run", detail: shown });
     const sandbox = typeof launcher === "function" ? launcher(request) : launcher;
     const args = ["-c", `exec ${placement.line}`];
     const env = { ...NO_GIT_POINTERS, ...placement.env, WEIR_STAGE: project.settings.stage };
@@ -161,6 +162,7 @@ export async function enter(
       workspace: site.workspace,
       tree: site.tree,
       confined: containsWrites,
+      realPath: stage.isolation.where(site, cwd).realPath,
       notes: project.takeNotices(),
       [Symbol.dispose]: claim.release,
     };

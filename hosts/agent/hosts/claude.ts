@@ -4,7 +4,7 @@ import { join } from "../../../core/std/path.ts";
 import { quoted } from "../../../core/text.ts";
 import type { AgentHost, Json, Launch, Session } from "../agent_host.ts";
 import { keepKeys } from "../copied_files.ts";
-import { isOn, parseObject, readSettings } from "../settings_files.ts";
+import { isOn, parseObject, readSettings, textIn } from "../settings_files.ts";
 
 const PROJECT_FILES = [".claude/settings.json", ".claude/settings.local.json"];
 const SHELL_TOOLS = ["Bash", "Monitor"];
@@ -175,7 +175,13 @@ async function decide(
 ): Promise<["ask" | "deny", string] | undefined> {
   const { tool_name: tool, tool_input: given, cwd } = input;
   if (SHELL_TOOLS.includes(tool) && typeof given.command === "string") {
-    const verdict = await session.askOnce(given.command, cwd);
+    // No hook reports a no, but the call then has its result in the transcript.
+    const wasDeclined = () =>
+      (textIn(session.launch.runtime, input.transcript_path) ?? "").split("\n").some((entry) =>
+        entry.includes(`"tool_use_id":"${input.tool_use_id}"`) &&
+        entry.includes('"type":"tool_result"')
+      );
+    const verdict = await session.askOnce(given.command, cwd, wasDeclined);
     if (verdict.action === "run") return undefined;
     return [verdict.action === "ask" ? "ask" : "deny", verdict.reason];
   }
