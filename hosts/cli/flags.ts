@@ -15,7 +15,7 @@ export const FLAGS = {
   review: { help: "Review the changes afterwards" },
   plain: { help: "Ask line by line, and not on the full screen" },
   raw: { help: "Never let rtk compact the output" },
-  patch: { help: "Print a patch that git apply accepts" },
+  patch: { help: "Print the changes as a patch" },
   stat: { help: "Print one line for each file" },
   step: { value: "N", help: "Show what one step changed" },
   "ignore-whitespace": { short: "w", help: "Leave out changes of whitespace alone" },

@@ -15,6 +15,8 @@ export interface Seen {
 }
 
 const FILES_ONLY = "files";
+/** Each agent session is a reader, so old marks must go. */
+const KEPT_MS = 30 * 24 * 60 * 60 * 1000;
 
 /** The marks outlive the stage, so that a new stage's commits do not pass for seen. */
 function marksFolder({ folder }: Stage): string {
@@ -38,6 +40,9 @@ function write({ runtime }: Stage, mark: string, { tips, filesOnly }: Seen): voi
   const text = [...filesOnly ? [FILES_ONLY] : [], ...new Set(tips)].join(" ");
   if (readText(runtime, mark) === text) return;
   makePrivateFolder(runtime, dirname(mark));
+  for (const other of namesIn(runtime, dirname(mark)).map((name) => join(dirname(mark), name))) {
+    if (runtime.lstat(other)!.mtime < Date.now() - KEPT_MS) runtime.remove(other);
+  }
   runtime.remove(`${mark}.new`);
   createFile(runtime, `${mark}.new`, text);
   runtime.rename(`${mark}.new`, mark);
