@@ -177,7 +177,7 @@ export const runtime: Runtime = {
   chmod: (path, mode) => Deno.chmodSync(path, mode),
   setTime: (path, mtime) => Deno.utimeSync(path, new Date(mtime), new Date(mtime)),
   rename: (from, to) => Deno.renameSync(from, to),
-  replace: (from, to) => Deno.rename(from, to),
+  replace: (from, to) => new Promise((resolve) => resolve(Deno.renameSync(from, to))),
   remove: (path, options) => unlessAbsent(() => Deno.removeSync(path, options)),
   unlink: (path) => Deno.remove(path).catch(ignoreAbsent),
   async syncFolder(path) {

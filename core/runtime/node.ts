@@ -209,7 +209,7 @@ export const runtime: Runtime = {
   chmod: (path, mode) => fs.chmodSync(path, mode),
   setTime: (path, mtime) => fs.utimesSync(path, new Date(mtime), new Date(mtime)),
   rename: (from, to) => fs.renameSync(from, to),
-  replace: (from, to) => fs.promises.rename(from, to),
+  replace: (from, to) => new Promise((resolve) => resolve(fs.renameSync(from, to))),
   remove: (path, options) =>
     unlessAbsent(() => {
       if (!fs.lstatSync(path).isDirectory()) fs.unlinkSync(path);

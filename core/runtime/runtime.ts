@@ -160,7 +160,7 @@ export interface Runtime {
   setTime(path: string, mtime: number): void;
   /** Renames, replacing a file or link at `to`. */
   rename(from: string, to: string): void;
-  /** Like `rename`, but asynchronous. Freeing the replaced file can wait for the disk, so run many at once. */
+  /** Like `rename`, for a file that other programs may use. It renames at once, so that a check made just before still holds. */
   replace(from: string, to: string): Promise<void>;
   /** Removes a file, a link or an empty folder, or with `recursive` a tree. It follows no link, and a missing path is no error. */
   remove(path: string, options?: { recursive?: boolean }): void;

@@ -30,7 +30,7 @@ class HalfDone extends Error {}
 
 const IS_OPEN = "another program has it open, or its permissions forbid it";
 
-/** Renames and syncs wait on the disk, not on the processor, so many run at once. */
+/** Removals and syncs wait on the disk, not on the processor, so many run at once. */
 const WIDTH = 32;
 /** How many drafts are open at once. macOS allows a process 256 files. */
 const BATCH = 128;
