@@ -314,6 +314,16 @@ export interface SluiceEvents {
   "sluice:held": { command: string; findings: Finding[] };
   /** Changes landed in the real folder. */
   "sluice:applied": { numbers: number[]; paths: string[] };
+  /** A file was written or edited in the stage, other than by a command. */
+  "sluice:written": { path: string };
+  /** Changes were dropped from the stage. `whole` says that the stage went with them. */
+  "sluice:discarded": { numbers: number[]; paths: string[]; whole: boolean };
+  /** Discarded changes were brought back. For a whole stage, `paths` is empty. */
+  "sluice:restored": { paths: string[]; whole: boolean };
+  /** The real folder's changes were brought into the stage. */
+  "sluice:synced": { updated: string[]; merged: string[] };
+  /** An apply or a landing was taken back in the real folder. */
+  "sluice:undone": { paths: string[] };
   /** Commits landed on a branch of the real repository. */
   "sluice:landed": { commits: string[]; branch?: string; paths: string[] };
 }

@@ -125,6 +125,9 @@ export function discardChanges(
   return withChoice(project, "discard", selection, options, async (choice) => {
     const { done, paths, conflicts, remaining, lines } = await applyChanges(project, choice);
     const data = { discarded: done, paths, whole: false, restorable: paths.length > 0 };
+    if (paths.length > 0) {
+      project.context.bus.emit("sluice:discarded", { numbers: done, paths, whole: false });
+    }
     if (data.restorable) lines.push('Until the next discard, "weir restore" brings that back.');
     if (choice.pending.files.length === 0) lines.push(...await workElsewhere(project));
     return answerOrRefuse([...lines, ending(remaining)], data, conflicts);

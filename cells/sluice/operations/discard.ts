@@ -91,6 +91,7 @@ async function discardStage(
   if (replacesEarlier) lines.push("The stage that was discarded before it is now gone for good.");
   const detail = `the whole stage${paths.length > 0 ? `: ${listFirst(paths, 20)}` : ""}`;
   store.log({ event: "discarded", detail });
+  project.context.bus.emit("sluice:discarded", { numbers: discarded, paths, whole: true });
   return {
     text: [...lines, ...leftovers].join("\n"),
     data: { discarded, paths, whole: true, restorable },
@@ -116,6 +117,7 @@ export function restore(project: Project, options: RestoreOptions): Promise<Rest
     const lines = ["Brought back the discarded stage.", ...await makeRoom(project, stage)];
     await store.bringBack(folder);
     store.log({ event: "restored", detail: "the discarded stage" });
+    project.context.bus.emit("sluice:restored", { paths: [], whole: true });
     return { text: lines.join("\n"), data: { tree: wanted.tree.root } };
   });
 }
@@ -161,6 +163,7 @@ async function takeOver(
       lines.push("The stage has moved too, so make any venv or build folder in it again.");
     }
     store.log({ event: "restored", detail: `the stage of ${oldPath}` });
+    project.context.bus.emit("sluice:restored", { paths: [], whole: true });
     return { text: lines.join("\n"), data: { tree: moved.tree.root } };
   });
 }
@@ -180,7 +183,7 @@ async function makeRoom(project: Project, stage: Stage | undefined): Promise<str
 
 /** Reverses the updates of a discarded selection. */
 async function restoreChanges(
-  { store, settings }: Project,
+  { context, store, settings }: Project,
   stage: Stage,
   dropped: Journal,
 ): Promise<Restored> {
@@ -203,6 +206,7 @@ async function restoreChanges(
   const lines = [];
   if (paths.length > 0) {
     store.log({ event: "restored", detail: listFirst(paths, 20) });
+    context.bus.emit("sluice:restored", { paths, whole: false });
     lines.push(`Brought back the discarded changes to ${listFirst(paths, 10)}.`);
   }
   if (conflicts.length > 0) lines.push("Not brought back:", ...conflictLines(conflicts));

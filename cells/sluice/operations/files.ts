@@ -193,7 +193,7 @@ export function read(
 
 /** Replaces a file whole, keeping its mode. */
 async function put(
-  { context: { runtime } }: Project,
+  { context: { bus, runtime } }: Project,
   { path, full, stat, view }: Target,
   bytes: Uint8Array,
 ): Promise<FileWritten> {
@@ -207,6 +207,7 @@ async function put(
       (draft) => createFile(runtime, draft, bytes, mode),
     );
   }
+  bus.emit("sluice:written", { path });
   return { path, bytes: bytes.length };
 }
 

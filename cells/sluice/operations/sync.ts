@@ -197,6 +197,7 @@ async function syncLocked(
   }
   if (updated.length + merged.length > 0) {
     store.log({ event: "synced", detail: listFirst([...updated, ...merged], 20) });
+    project.context.bus.emit("sluice:synced", { updated, merged });
   }
   const matched = plan.matched.filter((path) => taken.has(path));
   if (matched.length > 0) {

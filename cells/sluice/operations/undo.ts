@@ -136,7 +136,10 @@ async function takeBack(project: Project, stage: Stage, applied: Journal): Promi
     lines.push(`${did}Its changes are pending again:`, ...listed(undone, visible));
   }
   if (lines.length === 0) lines.push("Nothing was undone.");
-  else store.log({ event: "undone", detail: landed ? lines[0] : listFirst(undone, 20) });
+  else {
+    store.log({ event: "undone", detail: landed ? lines[0] : listFirst(undone, 20) });
+    project.context.bus.emit("sluice:undone", { paths: undone });
+  }
   if (left.length > 0) lines.push("Left as they are:", ...conflictLines(left));
   if (kept.length > 0) lines.push(`Kept, because they hold other files: ${listFirst(kept)}.`);
   return answerOrRefuse(lines, { undone, left }, left);
