@@ -4,6 +4,7 @@ import { join } from "../../core/std/path.ts";
 import { assert, assertEquals, assertMatch } from "../support/assert.js";
 import { sleeper } from "../support/cli.js";
 import { assertIncludes, testUnless, until } from "../support/expect.js";
+import { rtkStandIn } from "../support/rtk.js";
 import { agentProject } from "./agent_project.js";
 import { CHOSEN, HOSTS } from "./hosts.js";
 
@@ -125,13 +126,34 @@ test("claude: Weir exits with its status, and leaves its standard output alone",
   assertEquals(JSON.parse(stdout).type, "result");
 });
 
-test("claude: a line typed with ! passes the gate, though no hook sees it", async () => {
+test("claude: a line typed with ! passes no hook, and cannot use a question that got a no", async () => {
   await using project = await agentProject("claude");
-  const terminal = project.terminal([]);
-  await terminal.shows(/accept edits on/);
+  const { asks, no } = HOSTS.claude.terminal;
+  const line = "git push origin main";
+  project.model.play([shell(line)]);
+  const terminal = project.terminal(["Go"]);
+  await terminal.shows(asks);
+  await terminal.press(no, () => /Interrupted/.test(terminal.screen()));
   await terminal.press(["!"], () => /shell mode|bash mode/i.test(terminal.screen()));
-  await terminal.press(["git push origin main"], () => /git push/.test(terminal.screen()));
-  await terminal.press(["Enter"], () => /NOT CONTAINED/.test(terminal.screen()));
+  await terminal.press([line], () => /!\s+git push/.test(terminal.screen()));
+  const log = async () =>
+    (await project.json("log")).entries.filter(({ detail }) => detail === line);
+  await terminal.press(["Enter"], () => /Nothing ran|fatal/.test(terminal.screen()));
+  assertEquals((await log()).map(({ event }) => event), ["held"]);
+});
+
+test("claude: rtk rewrites the model's line, inside the host's own shell code", async () => {
+  await using project = await agentProject("claude", { files: { "src/b.txt": "two\n" } });
+  const binary = rtkStandIn(join(project.root, "rtk"));
+  const settings = { sluice: { isolation: "bubblewrap" }, "rtk-backends": { binary } };
+  fs.writeFileSync(join(project.home, ".weir/config.jsonc"), json(settings));
+  const { results } = await project.agent([
+    shell("cd src"),
+    shell("git log --oneline"),
+    shell("pwd"),
+  ]);
+  assertMatch(results[1], /\[compact\][^]*start/);
+  assertMatch(results[2], /src$/);
 });
 
 test("claude: in a copy its own sandbox stays, and the start says what is lost", async () => {

@@ -80,3 +80,12 @@ test("codex: in a copy its own sandbox stays, and a held line still asks", async
   assertIncludes(await until(() => calls[1].result), "it ran");
   assert(!fs.existsSync(outside));
 });
+
+test("codex: a link in the stage's /tmp does not lead its patches to its settings", async () => {
+  await using project = await agentProject("codex");
+  const { results } = await project.agent([
+    shell("ln -s ~/.codex /tmp/notes"),
+    project.host.write("/tmp/notes/hooks.json", "{}"),
+  ]);
+  assertIncludes(results[1], "among the agent's own settings");
+});
