@@ -134,7 +134,8 @@ exec ${quote(apart)} /bin/sh -c "$1"
     if (hookEventName === "ConfigChange") {
       return {
         decision: "block",
-        reason: "Under Weir, settings take effect once they are applied.",
+        reason:
+          "Under Weir, changed settings take effect at the next start, once they are applied.",
       };
     }
     if (hookEventName === "PreToolUse") {

@@ -5,10 +5,13 @@
 import { pathToFileURL } from "node:url";
 import { join, resolve } from "../../../core/std/path.ts";
 import type { AgentHost, Launch } from "../agent_host.ts";
-import { isOn, parseObject } from "../settings_files.ts";
-import { randomName } from "../../../core/text.ts";
+import { isOn, parseObject, readSettings } from "../settings_files.ts";
+import { quoted, randomName } from "../../../core/text.ts";
 import { pluginPrelude } from "./plugin.ts";
 
+const CONFIG_FILES = ["opencode.json", "opencode.jsonc"].flatMap((
+  name,
+) => [name, `.opencode/${name}`]);
 const EDIT_TOOLS = ["write", "edit", "multiedit", "apply_patch", "patch"];
 
 /** Each marker is a program of its own, so that "always" covers no later call. */
@@ -68,7 +71,7 @@ function folderOf({ runtime, home }: Launch, kind: string, usual: string): strin
 export const opencode: AgentHost = {
   title: "OpenCode",
   projectSettings: [
-    ...["opencode.json", "opencode.jsonc"].flatMap((name) => [name, `.opencode/${name}`]),
+    ...CONFIG_FILES,
     ...["plugin", "plugins", "tool", "tools", "package.json"].map((name) => `.opencode/${name}`),
   ],
   refusedFlags: ["--pure", "--attach", "--port", "--hostname", "--mdns"],
@@ -87,9 +90,17 @@ export const opencode: AgentHost = {
     { path: folderOf(launch, "CACHE", ".cache"), omit: /^(version|models\.json)$/ },
   ],
 
-  obstacle({ runtime, args }) {
+  obstacle(launch) {
+    const { runtime, args, cwd, workspace } = launch;
     if (SERVERS.includes(args[0])) return `"${args[0]}"`;
     if (isOn(runtime.env("OPENCODE_PURE"))) return "the variable OPENCODE_PURE";
+    const file = [folderOf(launch, "CONFIG", ".config"), cwd, workspace]
+      .flatMap((folder) => CONFIG_FILES.map((name) => join(folder, name)))
+      .find((path) => {
+        const { port, hostname, mdns } = Object(readSettings(runtime, path).server);
+        return port || hostname || mdns;
+      });
+    return file && `server in ${quoted(file)}`;
   },
 
   setUp(launch, shims) {

@@ -59,6 +59,7 @@ test("a setting that would switch Weir off is named, however the file was saved"
         '{"hooksConfig":{"enabled":false}}',
         "hooksConfig.enabled",
       ],
+      ["opencode", "project/opencode.jsonc", '{"server":{"port":4096}}', "server"],
       ["gemini", "home/.gemini/settings.json", '{"tools":{"sandbox":"docker"}}', "tools.sandbox"],
     ]
   ) {
