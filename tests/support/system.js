@@ -8,23 +8,15 @@ import { tempFolder } from "./folder.js";
 
 const isGnu = (program) => /\bGNU\b/.test(spawnSync(program, ["--version"]).stdout ?? "");
 
-/** What the disk that holds the tests' folders does. */
-function probeDisk() {
-  using folder = tempFolder({ name: "" });
-  const path = join(folder.path, "name");
-  fs.utimesSync(path, 1.5, 1.5);
-  return {
-    foldsCase: fs.existsSync(join(folder.path, "NAME")),
-    hasFineTimes: fs.statSync(path).mtimeMs === 1500,
-  };
+/** Whether the disk that holds the tests' folders takes these two for one name. */
+export function isSameName(one, other) {
+  using folder = tempFolder({ [one]: "" });
+  return fs.existsSync(join(folder.path, other));
 }
 
-export const disk = probeDisk();
-
 export const linuxTest = testUnless(process.platform !== "linux" && "needs Linux");
-export const gnuTest = testUnless(!isGnu("sed") && "needs GNU sed");
-export const fineTimesTest = testUnless(!disk.hasFineTimes && "needs file times in milliseconds");
-export const foldingTest = testUnless(!disk.foldsCase && "needs a disk that ignores case");
-export const exactNamesTest = testUnless(
-  disk.foldsCase && "needs a disk that keeps any name as it is",
-);
+/** Why tests that use `sed -i` and its like cannot run here, if they cannot. */
+export const gnuMissing = !["sed", "wc"].every(isGnu) && "needs GNU sed and coreutils";
+
+export const gnuTest = testUnless(gnuMissing);
+export const foldingTest = testUnless(!isSameName("a", "A") && "needs a disk that ignores case");

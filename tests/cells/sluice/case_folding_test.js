@@ -3,7 +3,7 @@ import fs from "node:fs";
 import { join } from "../../../core/std/path.ts";
 import { assertEquals } from "../../support/assert.js";
 import { project } from "../../support/project.js";
-import { foldingTest } from "../../support/system.js";
+import { foldingTest, isSameName } from "../../support/system.js";
 
 /** Not every such disk can change a name's case in one step. */
 const recase = (from, to) => `mv ${from} between; mv between ${to}`;
@@ -37,6 +37,7 @@ foldingTest(
     for (
       const [ours, theirs] of [["NOTES", "notes"], ["caf\u00e9", "cafe\u0301"], ["D/a", "d/a"]]
     ) {
+      if (!isSameName(ours, theirs)) continue;
       await using p = await project();
       await p.ok("sluice_write", { path: ours, content: "ours\n" });
       p.write({ [theirs]: "theirs\n" });
