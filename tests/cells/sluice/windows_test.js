@@ -103,3 +103,37 @@ test("a discard waits for a program that has the stage open, and says so if that
   await p.cell.discard();
   assertEquals([fs.existsSync(tree), refusals.left], [false, -1]);
 });
+
+test("an apply waits for a program that has a deleted file open, or the journal", async () => {
+  for (const [method, pattern] of [["remove", /\/app\/a$/], ["rename", /\/journal$/]]) {
+    const refusals = { left: 2 };
+    await using p = await project({ a: "1\n" }, refusing(method, pattern, refusals));
+    await p.ok("sluice_read", { path: "a" });
+    fs.rmSync(join(await p.tree(), "a"));
+    await p.ok("sluice_apply", { selection: "all" });
+    assertEquals([p.exists("a"), refusals.left < 0], [false, true]);
+    await p.ok("sluice_undo");
+  }
+});
+
+test("an undo has closed its record by the time that it removes it", async () => {
+  const open = new Set();
+  const held = [];
+  const runtime = {
+    ...real,
+    open(path, ...rest) {
+      const [file, entry] = [real.open(path, ...rest), { path }];
+      open.add(entry);
+      return { ...file, close: () => (open.delete(entry), file.close()) };
+    },
+    remove(path, options) {
+      held.push(...[...open].filter((entry) => entry.path.startsWith(`${path}/`)));
+      real.remove(path, options);
+    },
+  };
+  await using p = await project({ a: "1\n" }, { weir: { runtime } });
+  await p.sh("echo 2 > a");
+  await p.ok("sluice_apply", { selection: "all" });
+  await p.ok("sluice_undo");
+  assertEquals([held, p.read("a")], [[], "1\n"]);
+});
