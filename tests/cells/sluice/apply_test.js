@@ -3,7 +3,7 @@ import { join } from "../../../core/std/path.ts";
 import { assert, assertEquals, assertMatch } from "../../support/assert.js";
 import { assertIncludes } from "../../support/expect.js";
 import { numbered, project } from "../../support/project.js";
-import { test } from "../../support/testing.js";
+import { gnuTest as test } from "../../support/system.js";
 
 const THREE_EDITS = "sed -i 's/line 5$/five\\nand more/; s/line 50$/fifty/; /line 90$/d' a.txt";
 

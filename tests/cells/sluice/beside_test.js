@@ -5,7 +5,7 @@ import { assert, assertEquals } from "../../support/assert.js";
 import { commit, edit, repository } from "../../support/commits.js";
 import { assertIncludes, failure, until } from "../../support/expect.js";
 import { numbered, project } from "../../support/project.js";
-import { test } from "../../support/testing.js";
+import { gnuTest as test } from "../../support/system.js";
 
 test("after a switch of branch, status, review, request and apply name both branches", async () => {
   const asked = [];

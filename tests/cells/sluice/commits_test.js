@@ -5,7 +5,7 @@ import { commit, edit, repository } from "../../support/commits.js";
 import { assertIncludes, failure } from "../../support/expect.js";
 import { writeFiles } from "../../support/folder.js";
 import { commitAll, git, numbered, project } from "../../support/project.js";
-import { test } from "../../support/testing.js";
+import { gnuTest as test } from "../../support/system.js";
 
 const warningsOf = async (p) => (await p.cell.commits()).data.commits.map((c) => c.warnings);
 

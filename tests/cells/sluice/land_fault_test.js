@@ -8,7 +8,7 @@ import { commit, edit, repository } from "../../support/commits.js";
 import { assertIncludes, until } from "../../support/expect.js";
 import { startModule } from "../../support/processes.js";
 import { numbered } from "../../support/project.js";
-import { test } from "../../support/testing.js";
+import { gnuTest as test } from "../../support/system.js";
 
 /** Each round runs git some hundred times, so the suite takes a sample. WEIR_TEST_RUNS=24 takes every write. */
 const STRIDE = Math.ceil(24 / (Number(process.env.WEIR_TEST_RUNS) || 1));

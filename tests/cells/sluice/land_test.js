@@ -5,7 +5,7 @@ import { commit, edit, refusal, repository } from "../../support/commits.js";
 import { assertIncludes, failure } from "../../support/expect.js";
 import { writeFiles } from "../../support/folder.js";
 import { numbered } from "../../support/project.js";
-import { test } from "../../support/testing.js";
+import { gnuTest as test } from "../../support/system.js";
 
 const isClean = async (p) => (await p.cell.status()).data.clean;
 

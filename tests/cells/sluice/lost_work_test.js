@@ -6,7 +6,7 @@ import { loadRuntime } from "../../../mod.ts";
 import { assert, assertEquals } from "../../support/assert.js";
 import { assertIncludes, failure } from "../../support/expect.js";
 import { git, numbered, project } from "../../support/project.js";
-import { test } from "../../support/testing.js";
+import { gnuTest as test } from "../../support/system.js";
 
 const real = await loadRuntime();
 const remove = (p, path) => fs.rmSync(join(p.workspace, path), { recursive: true });

@@ -5,7 +5,7 @@ import { assert, assertEquals } from "../../support/assert.js";
 import { assertIncludes, failure, until } from "../../support/expect.js";
 import { writeFiles } from "../../support/folder.js";
 import { numbered, project } from "../../support/project.js";
-import { test } from "../../support/testing.js";
+import { gnuTest as test } from "../../support/system.js";
 
 test("whitespace alone is indentation, spacing and line breaks, and never a joined word", () => {
   const cases = [

@@ -4,7 +4,7 @@ import { join } from "../../../core/std/path.ts";
 import { assert, assertEquals, assertMatch, assertNotMatch } from "../../support/assert.js";
 import { assertIncludes } from "../../support/expect.js";
 import { git, numbered, project } from "../../support/project.js";
-import { test } from "../../support/testing.js";
+import { gnuTest as test } from "../../support/system.js";
 
 const bytes = (...values) => new Uint8Array(values);
 

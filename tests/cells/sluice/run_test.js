@@ -6,6 +6,7 @@ import { loadRuntime } from "../../../mod.ts";
 import { assert, assertEquals, assertMatch } from "../../support/assert.js";
 import { assertIncludes, until } from "../../support/expect.js";
 import { writeFiles } from "../../support/folder.js";
+import { isRunning } from "../../support/processes.js";
 import { project } from "../../support/project.js";
 import { test } from "../../support/testing.js";
 
@@ -219,8 +220,7 @@ test("a background process is a job that blocks discard but not sync, and ends w
   );
   await other.ok("sluice_sync");
   await p.weir.close();
-  const stat = `/proc/${data.output.trim()}/stat`;
-  assert(!fs.existsSync(stat) || /\) Z /.test(fs.readFileSync(stat, "utf8")));
+  assert(!isRunning(data.output.trim()));
   assertEquals((await other.cell.status()).data.jobs, []);
 });
 

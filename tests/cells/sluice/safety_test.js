@@ -5,7 +5,7 @@ import { loadRuntime } from "../../../mod.ts";
 import { assert, assertEquals } from "../../support/assert.js";
 import { assertIncludes } from "../../support/expect.js";
 import { numbered, project } from "../../support/project.js";
-import { test } from "../../support/testing.js";
+import { gnuTest as test } from "../../support/system.js";
 
 const real = await loadRuntime();
 

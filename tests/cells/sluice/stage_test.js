@@ -7,6 +7,7 @@ import { assert, assertEquals, assertMatch } from "../../support/assert.js";
 import { assertIncludes, failure } from "../../support/expect.js";
 import { tempFolder, writeFiles } from "../../support/folder.js";
 import { project } from "../../support/project.js";
+import { linuxTest } from "../../support/system.js";
 import { test } from "../../support/testing.js";
 
 const sizeOf = (path) => +execFileSync("du", ["-sk", path], { encoding: "utf8" }).split("\t")[0];
@@ -176,7 +177,7 @@ test("reviewable files over the limit refuse the stage, naming the largest folde
   assertEquals(await p.tree(), undefined);
 });
 
-test("a socket, a pipe and a name that is not UTF-8 are named and left alone", async () => {
+linuxTest("a socket, a pipe and a name that is not UTF-8 are named and left alone", async () => {
   await using p = await project({ "d/a": "1\n" });
   const server = createServer();
   await new Promise((resolve) => server.listen(join(p.workspace, "d/sock"), resolve));

@@ -6,7 +6,7 @@ import { assert, assertEquals, assertMatch } from "../../support/assert.js";
 import { assertIncludes, failure, testUnless, until } from "../../support/expect.js";
 import { writeFiles } from "../../support/folder.js";
 import { numbered, project } from "../../support/project.js";
-import { test } from "../../support/testing.js";
+import { gnuTest as test } from "../../support/system.js";
 
 const real = await loadRuntime();
 const stepsOf = async (p) => (await p.cell.steps()).data.steps;

@@ -2,7 +2,7 @@ import { assert, assertEquals } from "../../support/assert.js";
 import { commit, edit, repository } from "../../support/commits.js";
 import { assertIncludes, failure } from "../../support/expect.js";
 import { numbered } from "../../support/project.js";
-import { test } from "../../support/testing.js";
+import { gnuTest as test } from "../../support/system.js";
 
 const LOG = "git log --format=%s";
 

@@ -3,7 +3,7 @@ import { join } from "../../../core/std/path.ts";
 import { assert, assertEquals } from "../../support/assert.js";
 import { assertIncludes } from "../../support/expect.js";
 import { numbered, project } from "../../support/project.js";
-import { test } from "../../support/testing.js";
+import { gnuTest as test } from "../../support/system.js";
 
 const remove = (p, path) => fs.rmSync(join(p.workspace, path), { recursive: true });
 

@@ -6,7 +6,7 @@ import { assert, assertEquals, assertMatch, assertNotMatch } from "../../support
 import { assertIncludes } from "../../support/expect.js";
 import { writeFiles } from "../../support/folder.js";
 import { git, numbered, project } from "../../support/project.js";
-import { test } from "../../support/testing.js";
+import { gnuTest as test } from "../../support/system.js";
 
 const real = await loadRuntime();
 const NEWER = "newer than your last review";

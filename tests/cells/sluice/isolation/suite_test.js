@@ -8,6 +8,7 @@ import { testNeeding } from "../../../support/containers.js";
 import { assertIncludes } from "../../../support/expect.js";
 import { snapshot, writeFiles } from "../../../support/folder.js";
 import { commitAll, numbered } from "../../../support/project.js";
+import { gnuMissing } from "../../../support/system.js";
 import { isRunningAnywhere, MISSING, sleeper, staged, SYSTEM } from "./staged.js";
 
 const lines = numbered(40);
@@ -17,7 +18,7 @@ for (const [isolation, missing] of Object.entries(MISSING)) {
   const test = (name, fn, program) => {
     const absent = program && !fs.existsSync(`/usr/bin/${program}`) &&
       `/usr/bin/${program} is missing`;
-    testNeeding(missing || absent)(`${isolation}: ${name}`, fn);
+    testNeeding(missing || absent || gnuMissing)(`${isolation}: ${name}`, fn);
   };
 
   test("a command runs in the stage, under the workspace's path, and names its isolation", async () => {
