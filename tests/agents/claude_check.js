@@ -145,14 +145,17 @@ test("claude: a line typed with ! passes no hook, and cannot use a question that
 test("claude: rtk rewrites the model's line, inside the host's own shell code", async () => {
   await using project = await agentProject("claude", { files: { "src/b.txt": "two\n" } });
   const binary = rtkStandIn(join(project.root, "rtk"));
-  const settings = { sluice: { isolation: "bubblewrap" }, "rtk-backends": { binary } };
+  const settings = {
+    sluice: { isolation: "bubblewrap" },
+    "rtk-backends": { binary, timeout_seconds: 30 },
+  };
   fs.writeFileSync(join(project.home, ".weir/config.jsonc"), json(settings));
   const { results } = await project.agent([
     shell("cd src"),
-    shell("git log --oneline"),
+    shell("git status"),
     shell("pwd"),
   ]);
-  assertMatch(results[1], /\[compact\][^]*start/);
+  assertMatch(results[1], /\[compact\][^]*On branch main/);
   assertMatch(results[2], /src$/);
 });
 
