@@ -18,6 +18,7 @@ jobs:
       - uses: actions/setup-node@v6
         with:
           node-version: 20
+      - uses: mamba-org/setup-micromamba@v2
       - name: Let bubblewrap make user namespaces
         run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
       - run: bash .ci/run
@@ -32,14 +33,27 @@ jobs:
           deno-version: 2.9.6
       - run: deno task test:std
 
-  other-systems:
-    strategy:
-      fail-fast: false
-      matrix:
-        os: [macos-latest, windows-latest]
-    runs-on: ${{ matrix.os }}
+  # Neither of these two has been run yet, so they report without holding back a release.
+  macos:
+    runs-on: macos-latest
     timeout-minutes: 45
-    # Many tests assume GNU tools and POSIX paths, so these report without holding back a release.
+    continue-on-error: true
+    steps:
+      - uses: actions/checkout@v6
+      - uses: denoland/setup-deno@v2
+        with:
+          deno-version: 2.9.6
+      - name: Add the GNU tools, without which the tests that use them would skip
+        run: |
+          brew install gnu-sed coreutils
+          for name in gnu-sed coreutils; do
+            echo "$(brew --prefix "$name")/libexec/gnubin" >> "$GITHUB_PATH"
+          done
+      - run: deno task test
+
+  windows:
+    runs-on: windows-latest
+    timeout-minutes: 45
     continue-on-error: true
     defaults:
       run:
@@ -49,4 +63,14 @@ jobs:
       - uses: denoland/setup-deno@v2
         with:
           deno-version: 2.9.6
-      - run: deno task test
+      - uses: actions/setup-node@v6
+        with:
+          node-version: 22
+      - name: The tests that need no POSIX system
+        run: >-
+          deno test -A tests/core/{approvals,bus,claims,config,platform,text,weir}_test.js
+          tests/core/diff/{apply_hunks,is_binary,lines,wasm}_test.js tests/core/shell/commands_test.js
+          tests/cells/sluice/gate/{cases,findings,programs,protect,windows_paths,windows_shells}_test.js
+      - run: deno test -A tests/windows/*_check.js
+      - run: npm ci --no-audit --no-fund
+      - run: node tests/on_node.js tests/windows/*_check.js

@@ -1,5 +1,5 @@
 // A FUSE file system that keeps the case of names and ignores it, as a Mac's disk does. It stores
-// everything in its current folder, and folds only ASCII.
+// everything in its current folder, folds only ASCII, and cannot hold a path longer than PATH_MAX.
 //
 // Those that Linux can mount would fail tests for other reasons: exFAT has no links or modes, and ZFS
 // through FUSE has only whole seconds and cannot rename a file to another case.

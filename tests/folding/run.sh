@@ -13,7 +13,7 @@ if [[ ${1:-} != --inside ]]; then
   trap 'rm -rf "$scratch"' EXIT
   cc -O2 -Wall -o "$scratch/folding_fs" tests/folding/folding_fs.c -I/usr/include/fuse3 -lfuse3
   (($# > 0)) || set -- tests/cells/sluice/{apply,files,git,review,run,safety,stage,sync}_test.js \
-    tests/cells/sluice/{case_folding,lost_work,truthful,unread,isolation/copy}_test.js
+    tests/cells/sluice/{case_folding,lost_work,unread,isolation/copy}_test.js
   # The file system's process ends with the namespace.
   unshare --mount --pid --fork --kill-child --mount-proc bash tests/folding/run.sh --inside "$scratch" "$@"
   exit
