@@ -2,7 +2,7 @@
  * Build tools write to caches in the user's home. Where no overlay covers one of those, it is
  * read-only, and the tool is pointed at a cache of the stage's own.
  */
-import { resolveLinks } from "../../../core/files.ts";
+import { resolveLinks } from "../../../core/links.ts";
 import { join } from "../../../core/std/path.ts";
 import { userHome } from "./home.ts";
 import type { Site } from "./isolation.ts";

@@ -1,5 +1,6 @@
 /** Which real paths the sandbox lets a command write. */
-import { namesIn, resolveLinks } from "../../../core/files.ts";
+import { namesIn } from "../../../core/files.ts";
+import { resolveLinks } from "../../../core/links.ts";
 import { basename, dirname, join } from "../../../core/std/path.ts";
 import { isBelowDev } from "../allow_paths.ts";
 import type { Finding } from "../gate/finding.ts";

@@ -8,7 +8,8 @@
  *   the stage gets a copy in its place.
  */
 import { errorCode } from "../../../core/errors.ts";
-import { createFile, makePrivateFolder, namesIn, resolveLinks } from "../../../core/files.ts";
+import { createFile, makePrivateFolder, namesIn } from "../../../core/files.ts";
+import { resolveLinks } from "../../../core/links.ts";
 import { below } from "../../../core/platform.ts";
 import type { ExecRequest } from "../../../core/process/exec.ts";
 import type { Runtime, Stat } from "../../../core/runtime/mod.ts";

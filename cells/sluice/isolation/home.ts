@@ -1,5 +1,6 @@
 /** The copy-on-write home: which real folders it covers, and what commands have written there. */
-import { namesIn, removeTree, resolveLinks } from "../../../core/files.ts";
+import { namesIn, removeTree } from "../../../core/files.ts";
+import { resolveLinks } from "../../../core/links.ts";
 import { below } from "../../../core/platform.ts";
 import type { Runtime } from "../../../core/runtime/mod.ts";
 import { isAbsolute, join } from "../../../core/std/path.ts";

@@ -6,6 +6,7 @@ import {
   namesIn,
   readText,
   removeTree,
+  replaceWith,
 } from "../../../core/files.ts";
 import { below } from "../../../core/platform.ts";
 import type { Runtime } from "../../../core/runtime/mod.ts";
@@ -119,14 +120,14 @@ export async function mountOverlays(
   }
   if (planned.length === 0) return result;
 
-  saveRecord(runtime, keeper, known);
+  await saveRecord(runtime, keeper, known);
   const problems = await mountAll(ground, keeper, planned.flatMap(({ steps }) => steps));
   for (const { mounted, steps: [top, ...inner] } of planned) {
     mounted.problem = problems.get(top);
     mounted.gaps.push(...inner.filter((step) => problems.has(step)).map(({ path }) => path));
     known.set(mounted.path, mounted);
   }
-  saveRecord(runtime, keeper, known);
+  await saveRecord(runtime, keeper, known);
   for (const { mounted } of planned) mounted.isFresh = true;
   return result;
 }
@@ -135,11 +136,13 @@ function readRecord(runtime: Runtime, { notes }: Keeper): Map<string, Mounted> {
   return new Map(JSON.parse(readText(runtime, join(notes, RECORD)) ?? "[]"));
 }
 
-function saveRecord(runtime: Runtime, { notes }: Keeper, known: Map<string, Mounted>): void {
-  const record = join(notes, RECORD);
-  runtime.remove(`${record}.new`);
-  createFile(runtime, `${record}.new`, JSON.stringify([...known]));
-  runtime.rename(`${record}.new`, record);
+function saveRecord(
+  runtime: Runtime,
+  { notes }: Keeper,
+  known: Map<string, Mounted>,
+): Promise<void> {
+  const text = JSON.stringify([...known]);
+  return replaceWith(runtime, join(notes, RECORD), (draft) => createFile(runtime, draft, text));
 }
 
 function identityOf(runtime: Runtime, { path, upper }: Overlay): string {

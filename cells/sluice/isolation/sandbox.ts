@@ -1,6 +1,6 @@
 /** Gets the parts of a bubblewrap sandbox that outlast one command ready. */
 import { withLock } from "../../../core/claims.ts";
-import { createFile, draftName, makePrivateFolder, readText } from "../../../core/files.ts";
+import { createFile, makePrivateFolder, readText, replaceWith } from "../../../core/files.ts";
 import type { ProgramResult } from "../../../core/process/program.ts";
 import type { Runtime } from "../../../core/runtime/mod.ts";
 import { dirname, join } from "../../../core/std/path.ts";
@@ -36,7 +36,7 @@ export async function prepareSandbox(site: Site, state: SandboxState): Promise<S
     const cause = state.problem ?? "/proc cannot be read";
     missing.push(`a copy-on-write ${parts}, shared processes and a shared loopback (${cause})`);
   }
-  saveMissing(site, missing);
+  await saveMissing(site, missing);
   return { machine, keeper, overlays: tried.filter(({ problem }) => !problem), missing };
 }
 
@@ -112,12 +112,10 @@ export function readMissing(site: Site): string[] {
   return JSON.parse(readText(site.context.runtime, missingFile(site)) || "[]");
 }
 
-function saveMissing(site: Site, missing: string[]): void {
+async function saveMissing(site: Site, missing: string[]): Promise<void> {
   const { runtime } = site.context;
   const [path, text] = [missingFile(site), JSON.stringify(missing)];
   if (text === JSON.stringify(readMissing(site))) return;
-  const draft = join(dirname(path), draftName());
   makePrivateFolder(runtime, dirname(path));
-  createFile(runtime, draft, text);
-  runtime.rename(draft, path);
+  await replaceWith(runtime, path, (draft) => createFile(runtime, draft, text));
 }
