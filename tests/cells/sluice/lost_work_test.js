@@ -19,7 +19,7 @@ test("a file that the stage's side keeps stays pending, though a rule ignores it
       await p.ok("sluice_undo");
     },
     "named": (p) => p.changes({ path: ".env" }),
-    "tracked": () => {},
+    "tracked": (p) => p.changes(),
   };
   for (const [name, open] of Object.entries(cases)) {
     await using p = await project({ ".gitignore": ".env\n", ".env": "1\n" }, {

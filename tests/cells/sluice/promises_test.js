@@ -51,161 +51,184 @@ function wordsOf(root) {
   return new Map(FILES.flatMap((path) => wordsIn(read(root, path)).map((word) => [word, path])));
 }
 
-async function play(actions) {
-  let lastWord = 0;
-  /** The words that each word was written over, directly or not. Writing over a word is asking it to go. */
-  const replaces = new Map();
-  const newWords = () => SLOTS.map(() => `w${++lastWord}`);
-  const files = Object.fromEntries(START.map((path) => [path, render(newWords())]));
-  await using p = await project({ ...files, ".gitignore": ".env\ndist\n" }, { quick: true });
+/** One run of the model: the project, and what the oracle remembers. */
+class World {
+  lastWord = 0;
+  /** For each word, those that it was written over, directly or not. */
+  replaces = new Map();
+  /** Every word that the real folder has had. */
+  everReal = new Set();
+  stages = new Map();
 
-  const stages = {};
-  for (const name of ["default", "bob"]) {
-    stages[name] = {
-      weir: await p.open({ stage: name }),
-      own: new Set(),
-      shown: new Map(),
-      named: new Set(),
-    };
+  newWords() {
+    return SLOTS.map(() => `w${++this.lastWord}`);
   }
 
-  function write(root, { file, slot }) {
+  /** Writes a new word in a file, or makes the file. */
+  write(root, { file, slot }) {
     const old = wordsIn(read(root, file));
-    const words = old.length === 0 ? newWords() : old.with(slot, `w${++lastWord}`);
+    const words = old.length === 0 ? this.newWords() : old.with(slot, `w${++this.lastWord}`);
     if (old.length > 0) {
-      replaces.set(words[slot], new Set([old[slot], ...replaces.get(old[slot]) ?? []]));
+      this.replaces.set(words[slot], [old[slot], ...this.replaces.get(old[slot]) ?? []]);
     }
     fs.mkdirSync(dirname(join(root, file)), { recursive: true });
     fs.writeFileSync(join(root, file), render(words));
-    return words.filter((word) => !old.includes(word));
   }
 
-  async function step(next) {
-    const s = stages[next.stage];
-    const { cell } = s.weir;
-    if (!s.tree) {
-      await s.weir.ok("sluice_read", { path: "." });
-      s.tree = await s.weir.tree();
+  async stage(name) {
+    const stage = this.stages.get(name) ?? {
+      weir: await this.project.open({ stage: name }),
+      /** The words that its agent wrote, and those that it asked to remove. */
+      written: new Set(),
+      removed: new Set(),
+      /** The paths that its readers have named, and the words that each reader was shown. */
+      named: new Set(),
+      shown: new Map(),
+    };
+    this.stages.set(name, stage);
+    if (!stage.tree) {
+      await stage.weir.ok("sluice_read", { path: "." });
+      stage.tree = await stage.weir.tree();
     }
-    const [realBefore, stagedBefore] = [wordsOf(p.workspace), wordsOf(s.tree)];
-    const how = { session: next.reader };
-    const attempt = (promise) =>
-      promise.catch((error) => {
-        assert(["refused", "usage"].includes(error.kind), error.stack);
-        return { data: error.data };
-      });
+    return stage;
+  }
 
-    if (next.do === "edit") return write(s.tree, next).forEach((word) => s.own.add(word));
-    if (next.do === "personEdits") return void write(p.workspace, next);
-    if (next.do === "restart") return void (s.weir = await p.open({ stage: next.stage }));
-    if (next.do === "revert") {
-      const text = read(p.workspace, next.file);
-      if (text && fs.existsSync(dirname(join(s.tree, next.file)))) {
-        fs.writeFileSync(join(s.tree, next.file), text);
-      } else if (!text && !START.includes(next.file)) {
-        fs.rmSync(join(s.tree, next.file), { force: true });
+  async perform(action) {
+    const { workspace } = this.project;
+    const stage = await this.stage(action.stage);
+    const before = { tree: stage.tree, real: wordsOf(workspace), staged: wordsOf(stage.tree) };
+    for (const word of before.real.keys()) this.everReal.add(word);
+    if (action.do === "personEdits") return this.write(workspace, action);
+    if (action.do === "restart") {
+      return void (stage.weir = await this.project.open({ stage: action.stage }));
+    }
+    if (action.do === "edit" || action.do === "revert") {
+      if (action.do === "edit") this.write(stage.tree, action);
+      else revert(workspace, stage.tree, action.file);
+      const staged = wordsOf(stage.tree);
+      for (const word of missing(before.staged, staged)) stage.removed.add(word);
+      for (const word of missing(staged, before.staged)) {
+        if (action.do === "edit") stage.written.add(word);
       }
       return;
     }
-    const named = next.path ?? next.selection;
-    if (next.do !== "sync" && named) s.named.add(named);
-    const { data } = await attempt({
-      review: () => cell.diff({ ...how, path: next.path }),
-      apply: () => cell.apply(next.selection, how),
-      discard: () => cell.discard(next.selection, how),
-      restore: () => cell.restore(),
-      undo: () => cell.undo(),
-      sync: () => cell.sync({ keep: next.keep, path: next.path }),
-    }[next.do]());
-    const wasTree = s.tree;
-    const status = (await cell.status({ drift: false })).data;
-    s.tree = status.tree;
-    const [real, staged] = [wordsOf(p.workspace), wordsOf(s.tree)];
-    const label = JSON.stringify(next);
-    const isWrittenOver = (word, tree) =>
-      [...tree.keys()].some((other) => replaces.get(other)?.has(word));
 
-    // Only an apply or an undo writes the real folder.
-    const arrived = [...real.keys()].filter((word) => !realBefore.has(word));
-    const gone = [...realBefore.keys()].filter((word) => !real.has(word));
-    if (next.do === "apply") {
-      for (const word of arrived) {
-        assert(stagedBefore.has(word), `${label} landed ${word} from nowhere`);
+    const data = await runVerb(stage.weir.cell, action);
+    const { tree, pending } = (await stage.weir.cell.status({ drift: false })).data;
+    stage.tree = tree;
+    const after = { real: wordsOf(workspace), staged: wordsOf(tree) };
+    const check = (holds, what) => assert(holds, `${JSON.stringify(action)} ${what}`);
+    const turn = { action, stage, before, after, data, pending, check };
+    this.checkRealFolder(turn);
+    this.checkStage(turn);
+    checkReader(turn);
+  }
+
+  /** A word leaves the real folder only if the stage asked to remove it, or an undo takes it back to the stage. */
+  checkRealFolder({ action, stage, before, after, check }) {
+    const [arrived, gone] = [missing(after.real, before.real), missing(before.real, after.real)];
+    if (action.keep === "stage") {
+      for (const word of missing(after.real, after.staged)) {
+        if (after.real.get(word) === action.path) stage.removed.add(word);
       }
+    }
+    if (action.do === "apply") {
+      for (const word of arrived) check(before.staged.has(word), `landed ${word} from nowhere`);
+      for (const word of gone) check(stage.removed.has(word), `overwrote ${word}`);
+      if (arrived.length + gone.length > 0) stage.lastApplied = arrived;
+    } else if (action.do === "undo") {
+      const replaced = [...after.staged.keys()].flatMap((word) => this.replaces.get(word) ?? []);
       for (const word of gone) {
-        assert(
-          s.hasHad?.has(word) || stagedBefore.has(word) || isWrittenOver(word, staged),
-          `${label} overwrote ${word}`,
+        check(stage.lastApplied.includes(word), `removed ${word}, which it had not applied`);
+        check(
+          after.staged.has(word) || replaced.includes(word) || stage.removed.has(word),
+          `lost ${word}`,
         );
       }
-      if (arrived.length + gone.length > 0) s.lastApplied = new Set(arrived);
-    } else if (next.do === "undo") {
-      for (const word of gone) {
-        assert(s.lastApplied.has(word), `${label} removed ${word}, which it had not applied`);
-        assert(staged.has(word) || isWrittenOver(word, staged), `${label} lost ${word}`);
-      }
-    } else assert(arrived.length + gone.length === 0, `${label} wrote the real folder`);
-
-    // What the stage wrote stays, unless it is discarded or gives way on request.
-    const lost = [...stagedBefore].filter(([word]) => s.own.has(word) && !staged.has(word));
-    for (const [word, path] of lost) {
-      const isAsked = next.do === "discard" || next.keep === "real" && next.path === path;
-      const isSetAside = next.do === "restore" && s.tree !== wasTree && wordsOf(wasTree).has(word);
-      assert(
-        isAsked || isSetAside || real.has(word) || s.hasLanded?.has(word),
-        `${label} lost ${word}`,
-      );
-    }
-
-    // Once a reader has reviewed, only what they were shown lands, or an ignored file that they now name.
-    const shown = s.shown.get(next.reader);
-    for (const word of next.do === "apply" ? arrived : []) {
-      const path = real.get(word);
-      const isNamed = (names) => names.some((name) => path === name || path.startsWith(`${name}/`));
-      if (IGNORED.includes(path)) {
-        assert(isNamed([...s.named]), `${label} landed ${path}, which nobody named`);
-      }
-      const isNamedNow = IGNORED.includes(path) && isNamed([next.selection]);
-      assert(!shown || shown.has(word) || isNamedNow, `${label} landed ${word} unread`);
-    }
-    if (next.do === "review" && data.changes) {
-      const added = data.changes.flatMap(({ lines }) =>
-        wordsIn(lines.filter((line) => line[0] === "+").join())
-      );
-      s.shown.set(next.reader, new Set([...shown ?? [], ...added]));
-    }
-    // A reader starts afresh once they have seen nothing pending, or all that they reviewed has landed.
-    const isDone = data.changes || data.applied || data.discarded;
-    if (status.pending === 0 && isDone) {
-      s.shown.delete(next.reader);
-      if (next.do === "apply") {
-        for (const [other, words] of s.shown) {
-          if ([...words].every((word) => !staged.has(word) || real.has(word))) {
-            s.shown.delete(other);
-          }
-        }
-      }
-    }
+    } else check(arrived.length + gone.length === 0, "wrote the real folder");
   }
 
-  for (const next of actions) {
-    const s = stages[next.stage];
-    await step(next);
-    s.hasHad ??= new Set();
-    s.hasLanded ??= new Set();
-    for (const word of wordsOf(s.tree).keys()) s.hasHad.add(word);
-    for (const word of wordsOf(p.workspace).keys()) s.hasLanded.add(word);
+  /** A word that has never landed leaves the stage only if that was asked. */
+  checkStage({ action, stage, before, after, check }) {
+    for (const word of missing(before.staged, after.staged)) {
+      if (!stage.written.has(word) || this.everReal.has(word)) continue;
+      const isAsked = action.do === "discard" ||
+        action.keep === "real" && action.path === before.staged.get(word);
+      const isSetAside = action.do === "restore" && stage.tree !== before.tree &&
+        wordsOf(before.tree).has(word);
+      check(isAsked || isSetAside, `lost ${word}`);
+    }
   }
-  played += actions.length;
 }
 
-let played = 0;
+/** Once a reader has reviewed, only what they were shown lands, or an ignored file that they name. */
+function checkReader({ action, stage, before, after, data, pending, check }) {
+  const { reader, selection } = action;
+  if (action.do !== "sync") stage.named.add(action.path ?? selection);
+  const shown = stage.shown.get(reader);
+  for (const word of action.do === "apply" ? missing(after.real, before.real) : []) {
+    const path = after.real.get(word);
+    const isNamedBy = (name) => path === name || path.startsWith(`${name}/`);
+    const isIgnored = IGNORED.includes(path);
+    check(!isIgnored || [...stage.named].some(isNamedBy), `landed ${path}, which nobody named`);
+    check(!shown || shown.has(word) || isIgnored && isNamedBy(selection), `landed ${word} unread`);
+  }
+  if (data.changes) {
+    const added = data.changes.flatMap(({ lines }) => lines.filter((line) => line[0] === "+"));
+    stage.shown.set(reader, new Set([...shown ?? [], ...wordsIn(added.join())]));
+  }
+
+  // A reader starts afresh once they have seen nothing pending, or all that they reviewed has landed.
+  if (pending > 0 || !(data.changes || data.applied || data.discarded)) return;
+  stage.shown.delete(reader);
+  for (const [other, words] of data.applied ? stage.shown : []) {
+    if ([...words].every((word) => !after.staged.has(word) || after.real.has(word))) {
+      stage.shown.delete(other);
+    }
+  }
+}
+
+function missing(words, from) {
+  return [...words.keys()].filter((word) => !from.has(word));
+}
+
+/** Makes a staged file as the real one is. */
+function revert(workspace, tree, file) {
+  const text = read(workspace, file);
+  if (!text) fs.rmSync(join(tree, file), { force: true });
+  else if (fs.existsSync(dirname(join(tree, file)))) fs.writeFileSync(join(tree, file), text);
+}
+
+/** Returns the verb's data. It may refuse, but never fail. */
+async function runVerb(cell, { do: verb, reader: session, selection, path, keep }) {
+  const verbs = {
+    review: () => cell.diff({ session, path }),
+    apply: () => cell.apply(selection, { session }),
+    discard: () => cell.discard(selection, { session }),
+    restore: () => cell.restore(),
+    undo: () => cell.undo(),
+    sync: () => cell.sync({ keep, path }),
+  };
+  try {
+    return (await verbs[verb]()).data;
+  } catch (error) {
+    assert(["refused", "usage"].includes(error.kind), error.stack);
+    return error.data;
+  }
+}
 
 test("whatever two stages and a person do, no line is lost unasked and none lands unread", async () => {
+  let played = 0;
+  async function play(actions) {
+    const world = new World();
+    const files = Object.fromEntries(START.map((path) => [path, render(world.newWords())]));
+    await using p = await project({ ...files, ".gitignore": ".env\ndist\n" }, { quick: true });
+    world.project = p;
+    for (const action of actions) await world.perform(action);
+    played += actions.length;
+  }
   const actions = fc.array(action, { minLength: 10, maxLength: 70, size: "max" });
-  await fc.assert(fc.asyncProperty(actions, play), {
-    ...seeded(25),
-    seed: Number(process.env.WEIR_TEST_SEED ?? 12),
-  });
+  const seed = Number(process.env.WEIR_TEST_SEED ?? 12);
+  await fc.assert(fc.asyncProperty(actions, play), { ...seeded(25), seed });
   console.log(`${played} actions`);
 });
