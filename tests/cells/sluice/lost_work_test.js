@@ -22,7 +22,8 @@ test("a file that the stage's side keeps stays pending, though a rule ignores it
     "tracked": (p) => p.changes(),
   };
   for (const [name, open] of Object.entries(cases)) {
-    await using p = await project({ ".gitignore": ".env\n", ".env": "1\n" }, {
+    const files = { ".gitignore": ".env\nlog\n", ".env": "1\n", "log": "1\n" };
+    await using p = await project(files, {
       git: true,
       prepare: ({ workspace }) => void (name === "tracked" && git(workspace, "add", "-f", ".env")),
     });
