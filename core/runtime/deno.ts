@@ -3,7 +3,7 @@ import { ignoreAbsent, unlessAbsent } from "./absent.ts";
 import { copyBatch, type FileCalls, handlerSource, threadChannel } from "./batches.ts";
 import { hasOpen, isRunning, kill, makeLinks } from "./deno_shell.ts";
 import { holdPipe } from "./pipe.ts";
-import { readRegularFile } from "./regular_file.ts";
+import { readRegularFile, readRegularInto } from "./regular_file.ts";
 import type {
   Child,
   Environment,
@@ -166,8 +166,7 @@ export const runtime: Runtime = {
     // An import of `node:fs` would slow every start.
     return readRegularFile(process.getBuiltinModule("node:fs"), path);
   },
-  readRange: (path, offset, length) =>
-    readRegularFile(process.getBuiltinModule("node:fs"), path, offset, length),
+  readInto: (...args) => readRegularInto(process.getBuiltinModule("node:fs"), ...args),
   readLink: (path) => Deno.readLinkSync(path),
   realPath: (path) => unlessAbsent(() => Deno.realPathSync(path)),
   open,

@@ -10,7 +10,7 @@ import { ignoreAbsent, unlessAbsent } from "./absent.ts";
 import { copyBatch, type FileCalls, handlerSource, threadChannel } from "./batches.ts";
 import { holdPipe } from "./pipe.ts";
 import { showsRunning } from "./proc.ts";
-import { readRegularFile } from "./regular_file.ts";
+import { readRegularFile, readRegularInto } from "./regular_file.ts";
 import type { Child, Exit, OpenFile, Runtime, SpawnOptions, Stat, Stream } from "./runtime.ts";
 
 const os = process.platform === "win32"
@@ -195,7 +195,7 @@ export const runtime: Runtime = {
     const { buffer, byteOffset, length } = fs.readFileSync(path);
     return new Uint8Array(buffer, byteOffset, length);
   },
-  readRange: (path, offset, length) => readRegularFile(fs, path, offset, length),
+  readInto: (...args) => readRegularInto(fs, ...args),
   readLink: (path) => fs.readlinkSync(path),
   realPath: (path) => unlessAbsent(() => fs.realpathSync.native(path)),
   open,

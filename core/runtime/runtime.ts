@@ -137,8 +137,8 @@ export interface Runtime {
   list(path: string): string[];
   /** Reads a whole file. With `regular`, a pipe or a device throws `EFTYPE` and cannot block. */
   read(path: string, options?: { regular?: boolean }): Uint8Array;
-  /** Reads `length` bytes of a regular file, or fewer at its end. Anything else throws, as with `regular`. */
-  readRange?(path: string, offset: number, length: number): Uint8Array;
+  /** Fills `buffer` from a regular file, and returns the part that was filled. Like `regular`, it cannot block. */
+  readInto?(path: string, offset: number, buffer: Uint8Array): Uint8Array;
   /** A link's target. */
   readLink(path: string): string;
   /** Resolves every link in a path. Returns undefined if it does not exist. */

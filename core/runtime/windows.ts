@@ -66,8 +66,8 @@ export function forWindows(runtime: Runtime): Runtime {
     lstat,
     list: (path) => runtime.list(exactPath(path)),
     read: (path, options) => runtime.read(exactPath(path), options),
-    readRange: runtime.readRange &&
-      ((path, ...range) => runtime.readRange!(exactPath(path), ...range)),
+    readInto: runtime.readInto &&
+      ((path, ...rest) => runtime.readInto!(exactPath(path), ...rest)),
     readLink: (path) => plainLinkTarget(runtime.readLink(exactPath(path))),
     realPath: (path) => runtime.realPath(exactPath(path)),
     open: (path, how, mode) => runtime.open(exactPath(path), how, mode),

@@ -11,28 +11,32 @@ export function isLarge({ size }: Pick<Item, "size">): boolean {
 }
 
 /**
- * Returns an item's content, in one chunk unless it is large. Damage and changes are found only
- * after the last chunk, so act on the content only once the iteration has ended.
+ * Returns an item's content, in one chunk unless it is large. The next chunk may overwrite the
+ * one before. Damage and changes are found only after the last, so act only once the loop has ended.
  */
 export function chunksOf(item: Item): Iterable<Uint8Array> {
   if (!isLarge(item)) return [item.read()];
   return item.chunks?.() ?? split(item.read());
 }
 
-/** Calls `read` for each chunk of a content of `size` bytes. Stops early if the content is shorter. */
+/** Reads `size` bytes, or fewer if the content is shorter. `fill` returns the part of its buffer that it filled. */
 export function* readInChunks(
   size: number,
-  read: (offset: number, length: number) => Uint8Array,
+  fill: (offset: number, buffer: Uint8Array) => Uint8Array,
 ): Generator<Uint8Array> {
+  // With a buffer for each chunk, hundreds would wait for the garbage collector.
+  const buffer = new Uint8Array(CHUNK_BYTES);
   for (let offset = 0; offset < size; offset += CHUNK_BYTES) {
-    const chunk = read(offset, Math.min(CHUNK_BYTES, size - offset));
+    const chunk = fill(offset, buffer.subarray(0, size - offset));
     yield chunk;
     if (chunk.length < CHUNK_BYTES) return;
   }
 }
 
-export function split(bytes: Uint8Array): Iterable<Uint8Array> {
-  return readInChunks(bytes.length, (offset, length) => bytes.subarray(offset, offset + length));
+export function* split(bytes: Uint8Array): Generator<Uint8Array> {
+  for (let offset = 0; offset < bytes.length; offset += CHUNK_BYTES) {
+    yield bytes.subarray(offset, offset + CHUNK_BYTES);
+  }
 }
 
 export function sameChunks(a: Iterable<Uint8Array>, b: Iterable<Uint8Array>): boolean {
@@ -54,7 +58,7 @@ export function holdsText(item: Item, text: string): boolean {
     if (tail.length > 0 && Buffer.concat([tail, chunk.subarray(0, reach)]).includes(text)) {
       return true;
     }
-    tail = chunk.subarray(-reach);
+    tail = Buffer.from(chunk.subarray(-reach));
   }
   return false;
 }

@@ -118,6 +118,7 @@ export class Pack implements Disposable {
     let offset = this.#offsets.get(checksum);
     if (offset === undefined || !sameChunks(this.#uncheckedChunks(offset, size), chunksOf(item))) {
       this.#offsets.set(checksum, offset = this.size);
+      // Each chunk is written before the next overwrites it.
       for (const chunk of chunksOf(item)) {
         this.#size += chunk.length;
         this.#unwritten.push(chunk);
@@ -185,7 +186,13 @@ export class Pack implements Disposable {
   }
 
   #uncheckedChunks(offset: number, size: number): Iterable<Uint8Array> {
-    return readInChunks(size, (start, length) => this.#bytes(offset + start, length));
+    if (this.#file) this.flush();
+    return readInChunks(
+      size,
+      (start, into) =>
+        this.#runtime.readInto?.(this.path, offset + start, into) ??
+          this.#bytes(offset + start, into.length),
+    );
   }
 
   #bytes(offset: number, size: number): Uint8Array {

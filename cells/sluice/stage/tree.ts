@@ -177,9 +177,9 @@ export class DiskItem implements Item {
 
   chunks(): Iterable<Uint8Array> {
     const { runtime } = this.#tree;
-    if (this.#bytes || !runtime.readRange) return split(this.read());
+    if (this.#bytes || !runtime.readInto) return split(this.read());
     const path = this.#tree.full(this.path);
-    const chunks = readInChunks(this.size, (at, length) => runtime.readRange!(path, at, length));
+    const chunks = readInChunks(this.size, (offset, into) => runtime.readInto!(path, offset, into));
     return summing(chunks, (whole) => {
       this.#first ??= whole;
       if (whole.checksum !== this.#first.checksum) throw new FileChangedError(this.path);
