@@ -6,7 +6,7 @@ import { networkInterfaces } from "node:os";
 import process from "node:process";
 import { join } from "../../core/std/path.ts";
 import { weirCommand } from "../support/cli.js";
-import { until } from "../support/expect.js";
+import { until as untilSoon } from "../support/expect.js";
 import { tempFolder, writeFiles } from "../support/folder.js";
 import { isRunning } from "../support/processes.js";
 import { HOSTS } from "./hosts.js";
@@ -19,6 +19,10 @@ if (Object.keys(networkInterfaces()).some((name) => name !== "lo") || process.ge
 /** The command under test. On Deno it has the permissions that the README installs it with. */
 export const WEIR = JSON.parse(process.env.WEIR_TEST_COMMAND ?? "null") ??
   weirCommand(["-RWE", "--allow-run"]);
+
+/** `until`, with four times its patience: on a busy machine a host can take half a minute to start. */
+export const until = (probe, rounds = 4) =>
+  untilSoon(probe).catch((error) => rounds > 1 ? until(probe, rounds - 1) : Promise.reject(error));
 
 /** For `await using`. `files` go in the project, `home` in the home, and `sluice` in the settings. */
 export async function agentProject(name, { files = {}, home: homeFiles = {}, sluice = {} } = {}) {
@@ -46,7 +50,7 @@ export async function agentProject(name, { files = {}, home: homeFiles = {}, slu
     const seen = { stdout: "", stderr: "" };
     for (const stream in seen) child[stream].on("data", (bytes) => seen[stream] += bytes);
     // The limit only ends a hang.
-    const timer = setTimeout(() => child.kill(), 90_000);
+    const timer = setTimeout(() => child.kill(), 240_000);
     const ended = once(child, "close").then(([status]) => ({ status, ...seen }))
       .finally(() => clearTimeout(timer));
     started.push({ child, ended });

@@ -3,9 +3,9 @@ import fs from "node:fs";
 import { join } from "../../core/std/path.ts";
 import { assert, assertEquals, assertMatch } from "../support/assert.js";
 import { sleeper } from "../support/cli.js";
-import { assertIncludes, testUnless, until } from "../support/expect.js";
+import { assertIncludes, testUnless } from "../support/expect.js";
 import { rtkStandIn } from "../support/rtk.js";
-import { agentProject } from "./agent_project.js";
+import { agentProject, until } from "./agent_project.js";
 import { CHOSEN, HOSTS } from "./hosts.js";
 
 const test = testUnless(!CHOSEN.includes("claude") && "claude was not chosen");

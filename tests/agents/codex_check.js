@@ -2,8 +2,8 @@
 import fs from "node:fs";
 import { join } from "../../core/std/path.ts";
 import { assert, assertEquals, assertMatch } from "../support/assert.js";
-import { assertIncludes, testUnless, until } from "../support/expect.js";
-import { agentProject } from "./agent_project.js";
+import { assertIncludes, testUnless } from "../support/expect.js";
+import { agentProject, until } from "./agent_project.js";
 import { CHOSEN, HOSTS } from "./hosts.js";
 
 const test = testUnless(!CHOSEN.includes("codex") && "codex was not chosen");

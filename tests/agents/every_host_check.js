@@ -3,10 +3,10 @@ import fs from "node:fs";
 import { join } from "../../core/std/path.ts";
 import { assert, assertEquals, assertMatch } from "../support/assert.js";
 import { sleeper } from "../support/cli.js";
-import { assertIncludes, until } from "../support/expect.js";
+import { assertIncludes } from "../support/expect.js";
 import { snapshot, writeFiles } from "../support/folder.js";
 import { test } from "../support/testing.js";
-import { agentProject } from "./agent_project.js";
+import { agentProject, until } from "./agent_project.js";
 import { CHOSEN, HOSTS, KEY } from "./hosts.js";
 
 const outsideGit = (path) => path === ".git";

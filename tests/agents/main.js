@@ -113,7 +113,7 @@ try {
       inside(variables, "run", "-A", "tests/bench/agent_bench.js");
     }
   } else {
-    inside(all, "test", "-A", "--no-check", ...checks);
+    inside({ ...all, DENO_JOBS: 2 }, "test", "-A", "--no-check", "--parallel", ...checks);
     console.log("With Weir on Node:");
     inside(node, "test", "-A", "--no-check", "--filter", "/land only|login/", ...checks);
   }

@@ -2,10 +2,10 @@
 import fs from "node:fs";
 import { join } from "../../core/std/path.ts";
 import { assertEquals } from "../support/assert.js";
-import { assertIncludes, until } from "../support/expect.js";
+import { assertIncludes } from "../support/expect.js";
 import { writeFiles } from "../support/folder.js";
 import { test } from "../support/testing.js";
-import { agentProject } from "./agent_project.js";
+import { agentProject, until } from "./agent_project.js";
 import { CHOSEN } from "./hosts.js";
 
 /** How each host names a tool of Weir's, and the tools of its own that must be gone. */
