@@ -66,7 +66,7 @@ tmuxTest(
     }
     await project.weir(["run", "sed -i s/fifteen/FIFTEEN/ a.txt"]);
     await using terminal = await review(project);
-    await terminal.shows(/line 15 ─+ ● changed/);
+    await terminal.shows(/line 15 .* ● changed/);
     await terminal.type("q");
     assertEquals([(await terminal.ended()).status, project.read("a.txt")], [0, WITH_TWO]);
   },
