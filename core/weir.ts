@@ -32,6 +32,8 @@ export interface WeirOptions<Cells extends AnyCell = AnyCell, Own extends Tool =
   approve?: Approver;
   /** Lets `weir break`, `weir approve` and the like reach this process, through Weir's home. */
   reachable?: boolean;
+  /** Listens to `lock:waiting` from the start. A cell may wait before `createWeir` has resolved. */
+  onLockWait?: (event: CoreEvents["lock:waiting"]) => void;
   /** Replaces the runtime that this program is on, as in a test. */
   runtime?: Runtime;
 }
@@ -130,6 +132,7 @@ export async function createWeir<Cells extends AnyCell = never, const Own extend
   let home: string | undefined;
   const findHome = () => home ??= weirHome(runtime, options.home);
   const bus = new Bus();
+  if (options.onLockWait) bus.on("lock:waiting", options.onLockWait);
   const jobs = new Jobs();
   const calls = new Calls(bus, jobs);
   const runner = new Runner(runtime, jobs, findHome);

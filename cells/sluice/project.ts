@@ -95,9 +95,17 @@ export class Project {
     const store = await StageStore.of(runtime, home, workspace, settings.stage);
     const aliases = named === workspace ? [] : [named];
     const project = new Project(context, { ...settings, workspace }, store, aliases);
-    // A stage that cannot be opened says so when it is asked for.
-    if (runtime.lstat(store.journalFolder)) await project.withStage({}, () => {}).catch(() => {});
+    if (runtime.lstat(store.journalFolder)) await project.#recoverUnlessBusy();
     return project;
+  }
+
+  /** Finishes what a dead process left. If the stage stays locked, the journal is a live process's. */
+  async #recoverUnlessBusy(): Promise<void> {
+    const busy = new AbortController();
+    const stopListening = this.context.bus.on("lock:waiting", () => busy.abort());
+    // A stage that cannot be opened says so when it is asked for.
+    await this.withStage({ signal: busy.signal }, () => {}).catch(() => {});
+    stopListening();
   }
 
   /** Makes a store report its waits and removals on the bus. */

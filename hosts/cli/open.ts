@@ -58,8 +58,15 @@ export async function open({ flags, screen }: Invocation, options: OpenOptions):
   );
   const cells: AnyCell[] = await Promise.all(names.map((name) => CELLS[name](flags, settings)));
   for (const warning of strayWarnings(config, cells)) screen.remark(warning, "yellow");
-  const weir = await createWeir({ cells, tools, runtime, home, config, reachable });
-  weir.bus.on("lock:waiting", ({ message }) => screen.remark(message, "yellow"));
+  const weir = await createWeir({
+    onLockWait: ({ message }) => screen.remark(message, "yellow"),
+    cells,
+    tools,
+    runtime,
+    home,
+    config,
+    reachable,
+  });
   return {
     weir,
     settings,

@@ -1,4 +1,5 @@
 // A call that waits for another process's lock says so, in the terminal and over MCP.
+import fs from "node:fs";
 import { join } from "../../core/std/path.ts";
 import { assertEquals } from "../support/assert.js";
 import { cliProject } from "../support/cli.js";
@@ -7,13 +8,14 @@ import { connect } from "../support/mcp.js";
 import { startModule } from "../support/processes.js";
 import { test } from "../support/testing.js";
 
-/** Creates the project's stage, and starts a process that holds its lock. */
+/** Creates the project's stage, and starts a process that holds its lock, as in the middle of an apply. */
 async function lockStage(project) {
   await project.weir(["run", "touch a"]);
   const { tree } = await project.json(["status"]);
   const lock = join(tree, "../../../lock");
   const holder = startModule(new URL("../core/other_process.js", import.meta.url), ["lock", lock]);
   await holder.printed("ready");
+  fs.mkdirSync(join(lock, "../journal"));
   return holder;
 }
 
