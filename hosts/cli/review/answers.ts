@@ -18,6 +18,13 @@ export function changesWith(
   return changes.filter(({ id }) => answers.get(id) === choice);
 }
 
+/** How many changes have each answer, and how many have none. */
+export function tally({ answers, changes }: State): Record<Choice | "open", number> {
+  const counts = { accept: 0, skip: 0, drop: 0, open: 0 };
+  for (const { id } of changes) counts[answers.get(id) ?? "open"]++;
+  return counts;
+}
+
 function withAnswers(state: State, given: ReadonlyMap<string, Choice | undefined>): State {
   const answers = new Map(state.answers);
   for (const [id, choice] of given) {

@@ -2,7 +2,7 @@
 import { count } from "../../../core/text.ts";
 import type { Choice } from "../choices.ts";
 import { foldLine, keepEnd, widthOf } from "../width.ts";
-import { changesWith } from "./answers.ts";
+import { tally } from "./answers.ts";
 import { ANSWERS, type Brush, drawDiff } from "./draw_diff.ts";
 import { drawList } from "./draw_list.ts";
 import { wordingOf } from "./finish.ts";
@@ -13,17 +13,20 @@ import { fitRow, paint, type Span, widthOfAll } from "./spans.ts";
 import type { Mode, State } from "./state.ts";
 import { BOLD, INVERSE, type Theme } from "./theme.ts";
 
+type Counts = ReturnType<typeof tally>;
+
 const HELP_COLUMN = 39;
 
 /** One string for each row of the terminal. `now` is the time of day, for a request that runs out. */
 export function draw(state: State, brush: Brush, now: number): string[] {
   const { theme } = brush;
   const { mode, size } = state;
+  const counts = tally(state);
   const body = mode.name === "help" ? drawHelp(state, mode.top, theme) : drawPanes(state, brush);
   const rows = Array.from({ length: panesOf(state).height }, (_, row) => body[row] ?? []);
   // A long message covers the last rows of the diff.
-  const footer = drawNotice(state, theme) ?? [drawFooter(state, theme)];
-  const above = [drawHeader(state, theme, now), ...rows].slice(
+  const footer = drawNotice(state, theme) ?? [drawFooter(state, counts, theme)];
+  const above = [drawHeader(state, counts, theme, now), ...rows].slice(
     0,
     Math.max(0, size.rows - footer.length),
   );
@@ -48,14 +51,15 @@ function drawPanes(state: State, brush: Brush): Span[][] {
   ]);
 }
 
-function drawHeader(state: State, theme: Theme, now: number): Span[] {
+function drawHeader(state: State, counts: Counts, theme: Theme, now: number): Span[] {
   const { request, changes, blocks, cursor, size: { columns } } = state;
-  const tally = (Object.keys(ANSWERS) as Choice[]).map((choice): Span => {
-    const { length } = changesWith(state, choice);
+  const answered = (Object.keys(ANSWERS) as Choice[]).map((choice): Span => {
+    const length = counts[choice];
     return [length > 0 ? ` ${ANSWERS[choice].mark} ${length} ` : "", theme[ANSWERS[choice].role]];
   });
-  const left = changesWith(state, undefined).length;
-  const right: Span[] = [...tally, [` ${left} of ${count(changes.length, "change")} left `]];
+  const right: Span[] = [...answered, [
+    ` ${counts.open} of ${count(changes.length, "change")} left `,
+  ]];
   if (request) {
     right.push([
       `· ${Math.max(0, Math.round((request.expiresAt - now) / 1000))} s `,
@@ -79,7 +83,7 @@ function drawNotice(state: State, theme: Theme): Span[][] | undefined {
     .map((row) => fitRow([[` ${row}`, theme.warning]], columns, { ground: theme.bar }));
 }
 
-function drawFooter(state: State, theme: Theme): Span[] {
+function drawFooter(state: State, counts: Counts, theme: Theme): Span[] {
   const { mode, size: { columns } } = state;
   const row = (left: Span[], right?: Span[]) => fitRow(left, columns, { right, ground: theme.bar });
   const keys = (hints: Record<string, string>) =>
@@ -94,10 +98,10 @@ function drawFooter(state: State, theme: Theme): Span[] {
 
   const more: Span[] = continuesBelow(state) ? [[" ↓ more ", theme.warning, BOLD]] : [];
   const right = [...more, ...keys({ "?": "help" })];
-  const accepted = changesWith(state, "accept").length;
+  const accepted = counts.accept;
   const verb = state.request ? "approve" : "land";
   const quit = accepted > 0 ? `${verb} ${accepted} and quit` : "quit";
-  if (changesWith(state, undefined).length === 0) {
+  if (counts.open === 0) {
     return row([[" Every change is answered. ", BOLD], ...keys({ q: quit, u: "undo" })], right);
   }
   const hints: Record<string, string> = { y: "accept", n: "skip" };

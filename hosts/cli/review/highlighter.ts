@@ -16,7 +16,7 @@ const RUN = 60;
 /** A longer line gets no syntax colour, because some grammars take quadratic time. */
 const LONGEST_COLORED = 500;
 /** The time that one frame may spend here. What is left is done for the next frame. */
-const BUDGET_MS = 8;
+const BUDGET_MS = 4;
 
 export class Highlighter {
   #onReady: () => void;
