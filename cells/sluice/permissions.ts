@@ -1,5 +1,6 @@
 import type { CellContext, Permissions } from "../../core/cell.ts";
-import { absolute, resolveLinks } from "../../core/files.ts";
+import { absolute } from "../../core/files.ts";
+import { resolveLinks } from "../../core/links.ts";
 import { findShell } from "../../core/process/program.ts";
 import { isBelowDev, resolveAllowPaths } from "./allow_paths.ts";
 import type { Settings } from "./settings.ts";

@@ -60,10 +60,8 @@ export function transact(
   updates: readonly Update[],
   notes?: JournalNotes,
 ): Promise<Written> {
-  const writesStage = targetOf(stage, verb).isStaged;
   const run = () => makeUpdates(store, stage, verb, updates, notes);
-  return store.onTransaction?.(stage, { verb, updates, writesStage, label: notes?.label }, run) ??
-    run();
+  return store.onTransaction?.(stage, { verb, updates, label: notes?.label }, run) ?? run();
 }
 
 function makeUpdates(

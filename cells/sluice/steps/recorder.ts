@@ -1,6 +1,6 @@
 import { causeOf, lacksPermission } from "../../../core/errors.ts";
 import { shorten, visible } from "../../../core/text.ts";
-import type { Update, Verb } from "../apply/updates.ts";
+import { targetOf, type Update, type Verb } from "../apply/updates.ts";
 import type { StageUser, Step } from "../data.ts";
 import type { Project } from "../project.ts";
 import type { FileChange } from "../review/file_change.ts";
@@ -22,6 +22,13 @@ export interface FinishedCall {
   others: readonly StageUser[];
   /** Set if the call can have changed only these. */
   paths?: readonly string[];
+}
+
+export interface Transaction {
+  verb: Verb;
+  updates: readonly Update[];
+  /** For a rewind, the label of its step. */
+  label?: string;
 }
 
 const LABEL_LENGTH = 2000;
@@ -70,11 +77,10 @@ export class Recorder {
 
   /** Records what has changed outside any call. While a call is running it does nothing, since the changes may be that call's. */
   async catchUp(stage: Stage, scope: "hinted" | "all"): Promise<void> {
-    const users = this.#project.store.users();
-    if (users.some(isCall)) return;
+    if (this.#project.store.users().some(isCall)) return;
     await this.#tolerating(
       stage,
-      (history) => this.#recordScan(stage, history, scope, unclaimed(users)),
+      (history) => this.#recordScan(stage, history, scope, this.#unclaimed()),
     );
   }
 
@@ -92,7 +98,7 @@ export class Recorder {
 
   /** Records everything, whatever is running, and throws if it cannot. For a verb that must lose nothing. */
   async recordAll(stage: Stage, history: History): Promise<void> {
-    await this.#recordScan(stage, history, "all", unclaimed(this.#project.store.users()));
+    await this.#recordScan(stage, history, "all", this.#unclaimed());
     await history.sync();
   }
 
@@ -109,50 +115,34 @@ export class Recorder {
     );
   }
 
-  /** Runs one of Weir's own transactions, and records it. Only one with a `label` is a numbered step. */
+  /** Runs one of Weir's own transactions, and records it. */
   async aroundTransaction<Written extends { done: Update[] }>(
     stage: Stage,
-    { verb, updates, writesStage, label }: {
-      verb: Verb;
-      updates: readonly Update[];
-      writesStage: boolean;
-      label?: string;
-    },
+    transaction: Transaction,
     run: () => Promise<Written>,
   ): Promise<Written> {
+    const { verb, updates, label } = transaction;
     const before = await this.#tolerating(stage, async (history) => {
       await this.#recordBaseMoves(stage, history);
       const recorded = this.recorded(stage, history);
-      // What the transaction overwrites in the stage is recorded first.
-      const overwritten = updates.filter(({ path, from, to }) =>
-        writesStage && from !== to && isRecordable(stage, path, from, this.#project) &&
-        !sameVersion(recorded.get(path), from)
-      ).map(({ path, from }) => ({ path, before: recorded.get(path), after: from }));
-      await this.#append(stage, history, overwritten, {
-        kind: "step",
-        ...unclaimed(this.#project.store.users()),
-      });
+      const overwritesUnrecorded = targetOf(stage, verb).isStaged &&
+        updates.some(({ path, from, to }) =>
+          from !== to && this.#isRecordable(stage, path, from) &&
+          !sameVersion(recorded.get(path), from)
+        );
+      if (overwritesUnrecorded) await this.#recordScan(stage, history, "all", this.#unclaimed());
       return this.recorded(stage, history);
     });
     const written = await run();
     if (!before) return written;
 
-    await this.#tolerating(stage, async (history) => {
+    await this.#tolerating(stage, (history) => {
       const done = new Set(written.done.map(({ path }) => path));
-      const differences = updates.filter(({ path }) => done.has(path)).flatMap(
-        ({ path, from, to, base }) => {
-          const wasPending = history.pending.has(path);
-          // An apply of what was never recorded leaves nothing pending that the history knows of.
-          if (!wasPending && (writesStage ? base && base.item === to : verb !== "undo")) return [];
-          const after = writesStage && from !== to ? to : before.get(path);
-          if (!wasPending && sameVersion(stage.base.get(path), after)) return [];
-          return isRecordable(stage, path, after, this.#project)
-            ? [{ path, before: before.get(path), after }]
-            : [];
-        },
-      );
-      const kind = label !== undefined ? "rewind" : verb === "undo" ? "undo" : "write";
-      await this.#append(stage, history, differences, { kind, label });
+      const differences = updates.filter(({ path }) => done.has(path))
+        .flatMap((update) => effectOf(stage, history, before, verb, update) ?? [])
+        .filter(({ path, after }) => this.#isRecordable(stage, path, after));
+      const kind = verb === "rewind" || verb === "undo" ? verb : "write";
+      return this.#append(stage, history, differences, { kind, label });
     });
     return written;
   }
@@ -160,6 +150,17 @@ export class Recorder {
   /** Stops watching the stage in this folder, or whichever is open. */
   release(folder = this.#open?.folder): void {
     if (folder === this.#open?.folder) this.#tracker.stop();
+  }
+
+  #unclaimed(): Pick<NewEvent, "label" | "unclaimed"> {
+    const users = this.#project.store.users();
+    const maker = users.length > 0 ? describe(users) : "a job, a shell or another program";
+    return { label: `changes outside any one call, by ${maker}`, unclaimed: true };
+  }
+
+  #isRecordable({ coverage }: Stage, path: string, item: Item | undefined): boolean {
+    const largest = this.#project.settings.max_file_mb * 1024 * 1024;
+    return !coverage.isOpenedIgnored(path) && (item?.size ?? 0) <= largest;
   }
 
   /** Steps are a second safety net, so failing to record one must not fail the command. The next step takes its changes. */
@@ -219,13 +220,23 @@ export class Recorder {
   }
 }
 
-function isRecordable(
-  { coverage }: Stage,
-  path: string,
-  item: Item | undefined,
-  { settings }: Project,
-): boolean {
-  return !coverage.isOpenedIgnored(path) && (item?.size ?? 0) <= settings.max_file_mb * 1024 * 1024;
+/** Returns what an update did to the staged file, or undefined if the path was not pending before it or after. */
+function effectOf(
+  stage: Stage,
+  history: History,
+  recorded: Snapshot,
+  verb: Verb,
+  { path, from, to, base }: Update,
+): Difference | undefined {
+  const writesStage = targetOf(stage, verb).isStaged;
+  const before = recorded.get(path);
+  const after = writesStage && from !== to ? to : before;
+  if (history.pending.has(path)) return { path, before, after };
+  // An apply of changes that no step has seen moves the base towards the stage, not away from it.
+  if (!writesStage && verb !== "undo") return undefined;
+  const isClean = writesStage && base && base.item === to ||
+    sameVersion(stage.base.get(path), after);
+  return isClean ? undefined : { path, before, after };
 }
 
 function describe(users: readonly StageUser[]): string {
@@ -234,9 +245,4 @@ function describe(users: readonly StageUser[]): string {
     return `${kind}"${shorten(command, 60)}"`;
   });
   return [...new Set(names)].slice(0, 3).join(" or ");
-}
-
-function unclaimed(users: readonly StageUser[]): { label: string; unclaimed: true } {
-  const maker = users.length > 0 ? describe(users) : "a job, a shell or another program";
-  return { label: `changes outside any one call, by ${maker}`, unclaimed: true };
 }

@@ -68,8 +68,10 @@ export class Tracker {
   ): Promise<string[] | undefined> {
     const watcher = this.#watcher;
     const paths = await watcher?.takeChanges();
-    // A watch follows its folder when that is moved, so it would report wrong paths.
-    if (paths?.some((path) => watcher!.folders.has(path))) this.stop();
+    // A watch follows a folder that is moved, and a folder that a sync has made has no watch.
+    const isFolder = (path: string) =>
+      watcher!.folders.has(path) || recorded.get(path)?.type === "folder";
+    if (paths?.some(isFolder)) this.stop();
     if (!watcher?.isRunning) {
       if (scope === "hinted") this.#startWatching(stage, recorded);
       return undefined;

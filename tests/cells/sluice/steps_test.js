@@ -107,6 +107,15 @@ test("a change keeps its steps through a sync, a rename, a discard and its resto
   assertEquals((await blame(await p.open())).slice(1), renamed.slice(1));
 });
 
+test("a restore that meets a later edit adds no step of its own", async () => {
+  await using p = await project({ a: "1\n" });
+  await p.sh("echo 2 > a");
+  await p.ok("sluice_discard", { selection: "a" });
+  await p.sh("echo later > a");
+  assert((await p.weir.command("/sluice restore")).isError);
+  assertEquals(await listed(p), ["1 | echo 2 > a | a", "2 | echo later > a | a"]);
+});
+
 test("the review of a step shows what it did, numbers only what is still pending, and counts for that", async () => {
   await using p = await project({ a: numbered(60) });
   await p.sh("sed -i 's/line 5$/five/; s/line 50$/fifty/' a");
@@ -289,6 +298,10 @@ testWatching(
       await untilWatching();
       assertEquals(await pathsOf(command), paths, command);
     }
+    await untilWatching();
+    p.write({ "synced/x": "1\n" });
+    await p.ok("sluice_sync");
+    assertEquals(await pathsOf("echo 2 > synced/x"), ["synced/x"]);
     assertEquals((await stepsOf(p)).filter(({ unclaimed }) => unclaimed), []);
   },
 );
