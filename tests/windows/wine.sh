@@ -3,6 +3,7 @@
 # Node and Deno, under Wine. It needs Debian on x86-64, bubblewrap, npm and micromamba, and no root.
 #
 # Downloads are kept in WEIR_WINE_CACHE. Wine itself runs with only loopback and a clean environment.
+# shellcheck disable=SC2329 # `once` calls the steps by name.
 set -euo pipefail
 checkout=$(cd "$(dirname "$0")/../.." && pwd)
 cache=${WEIR_WINE_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/weir/wine}
@@ -110,10 +111,24 @@ declare -A TEST=(
   [node]='cd drive_c/weir/build; timeout 900 wine64 node --test --test-force-exit --test-concurrency=2 --test-reporter=spec "$@"'
   [deno]='cd drive_c/weir; timeout 900 wine64 deno test -A --no-check --parallel "$@"'
 )
+
+# Wine's server can crash on a busy machine, and its programs then hang. Only that is tried again.
+CRASHED=99
+run_checks() {
+  sandboxed "wineserver64 -p
+    { set +e; ${TEST[$1]}; echo \$? >/tmp/status; wineserver64 -k; } &
+    wineserver64 -w
+    exit \$(cat /tmp/status || echo $CRASHED)" "${@:2}" >"$cache/$1.log" 2>&1
+}
+
 failed=0
 for runtime in "${runtimes[@]}"; do
-  echo "== $runtime.exe"
-  sandboxed "${TEST[$runtime]}" "$@" >"$cache/$runtime.log" 2>&1 || failed=1
-  cat "$cache/$runtime.log"
+  for try in 1 2 3; do
+    echo "== $runtime.exe, try $try"
+    run_checks "$runtime" "$@" && status=0 || status=$?
+    cat "$cache/$runtime.log"
+    ((status == CRASHED)) || grep -q 'wineserver crashed' "$cache/$runtime.log" || break
+  done
+  ((status == 0)) || failed=1
 done
 exit $failed
