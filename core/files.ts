@@ -7,8 +7,6 @@ import { dirname, isAbsolute, join, resolve } from "./std/path.ts";
 import { decode, encode, randomName } from "./text.ts";
 import { sleep } from "./wait.ts";
 
-export { resolveLinks } from "./links.ts";
-
 function userHome(runtime: Runtime): string {
   const home = runtime.env(homeVariable(runtime.os));
   if (home) return home;

@@ -48,6 +48,8 @@ static void *on_init(struct fuse_conn_info *connection, struct fuse_config *conf
   config->attr_timeout = config->negative_timeout = 0;
   config->entry_timeout = 60;
   config->use_ino = 1;
+  // Otherwise a removed file stays under a hidden name while any child process has inherited it.
+  config->hard_remove = 1;
   // libfuse has left the folder that the program started in.
   if (fchdir(storage) < 0) _exit(1);
   return NULL;

@@ -1,4 +1,4 @@
-import { resolveLinks } from "../../../core/files.ts";
+import { resolveLinks } from "../../../core/links.ts";
 import { below, fromShellPath, spellings, toShellPath } from "../../../core/platform.ts";
 import type { OutputFilter } from "../../../core/process/exec.ts";
 import type { Environment } from "../../../core/runtime/mod.ts";

@@ -1,7 +1,8 @@
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import process from "node:process";
-import { removeTree, replaceDurably, resolveLinks } from "../../../core/files.ts";
+import { removeTree, replaceDurably } from "../../../core/files.ts";
+import { resolveLinks } from "../../../core/links.ts";
 import { findProgram, runProgram } from "../../../core/process/program.ts";
 import { loadRuntime } from "../../../core/runtime/mod.ts";
 import { runtime as node } from "../../../core/runtime/node.ts";
