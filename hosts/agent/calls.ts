@@ -17,6 +17,8 @@ export interface ShimCall {
   args: string[];
   /** A hook's input, or a line's environment as `env -0` prints it. */
   body: string;
+  /** Whether both streams go to one place. */
+  isMerged?: boolean;
   /** Aborted when the shim has gone. */
   signal: AbortSignal;
   write(stream: Stream, output: string | Uint8Array): Promise<void>;
@@ -82,7 +84,7 @@ async function perform(
   runtime: Runtime,
   path: string,
   handle: CallHandler,
-  shim: Pick<ShimCall, "signal" | "write">,
+  shim: Pick<ShimCall, "signal" | "write" | "isMerged">,
 ): Promise<number> {
   const [kind, cwd, size, ...rest] = (readText(runtime, `${path}.request`) ?? "").split("\0");
   runtime.remove(`${path}.request`);
@@ -122,13 +124,14 @@ async function answerByPipes(
   const timer = setInterval(lookForShim, POLL_MS);
   try {
     // The shim's readers start a moment after it has left its request.
-    for (const stream of ["stderr", "stdout"] as const) {
+    const isMerged = !runtime.lstat(`${path}.stderr`);
+    for (const stream of isMerged ? ["stdout"] as const : ["stderr", "stdout"] as const) {
       while (!(pipes[stream] = openPipe(`${path}.${stream}`)) && !signal.aborted) await sleep(1);
     }
     if (signal.aborted) return;
     const write: ShimCall["write"] = (stream, output) =>
-      pipes[stream]!.write(typeof output === "string" ? encode(output) : output);
-    const status = await perform(runtime, path, handle, { signal, write });
+      (pipes[stream] ?? pipes.stdout!).write(typeof output === "string" ? encode(output) : output);
+    const status = await perform(runtime, path, handle, { signal, write, isMerged });
     await Promise.all([write("stdout", ""), write("stderr", "")]);
     const last = openPipe(`${path}.status`);
     await last?.write(encode(`${status}\n`));

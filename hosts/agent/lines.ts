@@ -56,7 +56,8 @@ export class Lines {
   /** Runs a line, streams its output to the shim, and returns the shim's exit status. */
   async run(shell: ShellLine, allow: boolean, call: ShimCall): Promise<number> {
     const id = randomName(6);
-    this.#running.set(id, { shell, ...this.#variablesOf(call.body) });
+    const { env, prefix } = this.#variablesOf(call.body);
+    this.#running.set(id, { shell, env, prefix: call.isMerged ? `exec 2>&1; ${prefix}` : prefix });
     let isMidLine = false;
     const input = { ...placeLine(this.#launch, shell.line, call.cwd), ...allow && { allow } };
     const result = await this.#weir.call("sluice_run", input, {

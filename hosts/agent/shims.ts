@@ -54,7 +54,8 @@ export function writeFiles(runtime: Runtime, folder: string, files: Record<strin
 
 /**
  * The script holds the pipe `status` open, which tells the launcher that it is alive. If the launcher
- * dies, the first line in that pipe is the script's own.
+ * dies, the first line in that pipe is the script's own. Streams that go to one place share one pipe,
+ * which keeps their order.
  */
 function pipeScript(runtime: Runtime, kind: "hook" | "line", options: ShimOptions): string {
   // The host's PATH may lead into the stage.
@@ -68,13 +69,14 @@ function pipeScript(runtime: Runtime, kind: "hook" | "line", options: ShimOption
 fail() { echo ${quote(UNREACHABLE)} >&2; exit ${failed}; }
 call=${quote(options.calls)}/$$
 ${options.confined ? "" : `kill -0 ${runtime.pid} 2>/dev/null || fail`}
-${mkfifo} "$call.stdout" "$call.stderr" "$call.status" || fail
+if [ /dev/fd/1 -ef /dev/fd/2 ]; then errors=; else errors=$call.stderr; fi
+${mkfifo} "$call.stdout" \${errors:+"$errors"} "$call.status" || fail
 exec 3<>"$call.status"
 { printf '%s\\0' ${kind} "$PWD" $# "$@"; ${
     kind === "hook" ? cat : `${env} -0`
   }; } >"$call.request" || fail
 : >"\${call%/*}/ready/$$"
-${cat} "$call.stderr" >&2 3>&- &
+if [ -n "$errors" ]; then ${cat} "$errors" >&2 3>&- & fi
 ${cat} "$call.stdout" 3>&-
 wait
 echo lost >&3

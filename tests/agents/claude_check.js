@@ -23,7 +23,7 @@ test("claude: its folder, variables, shell functions and background calls behave
     shell("cd src"),
     shell("greet $COLOUR; cat b.txt; pwd"),
     shell("cat <<'END' | tr a-z A-Z\nit's \"so\"! $HOME\nEND"),
-    shell("echo out; exit 3"),
+    shell("for n in 1 2 3 4; do echo out $n; echo err $n >&2; done; exit 3"),
     shell("seq 200000 | tail -n 1; grep -c two b.txt # a comment"),
   ];
   assertEquals((await project.agent(calls())).results, (await project.plain(calls())).results);

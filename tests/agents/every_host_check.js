@@ -33,7 +33,9 @@ for (const name of CHOSEN) {
       shell(`cat native.txt; echo "it's" 'made' | tee made.txt; pwd; exit 7`),
       { ...shell("git push origin main"), before: () => weir("note", "keep it short") },
       { ...shell(hung.command), before: () => void (breaking = breakIt()) },
-      shell(`env | grep -c ${KEY}; ls ~/.weir/agents; ${left.command} >/dev/null 2>&1 &`),
+      shell(
+        `echo keys: $(env | grep -c ${KEY}); ls ~/.weir/agents; ${left.command} >/dev/null 2>&1 &`,
+      ),
     ]);
     await breaking;
 
@@ -46,7 +48,8 @@ for (const name of CHOSEN) {
     assertMatch(steps[0].label, /^\w+ native\.txt$/);
     assertIncludes(results[3], "The operator says: try the small suite");
     assertIncludes(JSON.stringify(listed), `"${hung.command}"`);
-    assert(/(^|\s)0\n.*No such file/.test(results[4]), results[4]);
+    assertIncludes(results[4], "keys: 0");
+    assertIncludes(results[4], "No such file");
     assert(!hung.isRunning() && !left.isRunning());
     assertEquals(snapshot(workspace, outsideGit), before);
     assertEquals(await project.pending(), ["made.txt", "native.txt"]);

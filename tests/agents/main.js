@@ -36,7 +36,16 @@ function installHosts(folder) {
     return !fs.existsSync(manifest) || JSON.parse(fs.readFileSync(manifest)).version !== version;
   });
   if (missing.length > 0) {
-    run(["npm", "install", "--prefix", folder, "--no-audit", "--no-fund", ...missing]);
+    run([
+      "npm",
+      "install",
+      "--prefix",
+      folder,
+      "--no-audit",
+      "--no-fund",
+      "--loglevel=error",
+      ...missing,
+    ]);
   }
   const programs = join(folder, "node_modules/.bin");
   if (!names.includes("pi") || parseInt(output("node", "-p", "process.versions.node")) > 22) {
