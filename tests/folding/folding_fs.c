@@ -25,7 +25,9 @@ static int storage;
 // Writes `path` to `out`, each name in the case that it is stored in.
 static char *stored(char *out, const char *path) {
   struct stat info;
-  snprintf(out, 2 * PATH_MAX, ".%s", path);
+  // libfuse gives a removed file such a name while it is open. At the top, it is in no folder's way.
+  const char *hidden = strstr(path, "/.fuse_hidden");
+  snprintf(out, 2 * PATH_MAX, ".%s", hidden ? hidden : path);
   if (lstat(out, &info) == 0) return out;
   for (char *slash = out + 1; slash; slash = strchr(slash + 1, '/')) {
     size_t length = strcspn(slash + 1, "/");
@@ -48,8 +50,6 @@ static void *on_init(struct fuse_conn_info *connection, struct fuse_config *conf
   config->attr_timeout = config->negative_timeout = 0;
   config->entry_timeout = 60;
   config->use_ino = 1;
-  // Otherwise a removed file stays under a hidden name while any child process has inherited it.
-  config->hard_remove = 1;
   // libfuse has left the folder that the program started in.
   if (fchdir(storage) < 0) _exit(1);
   return NULL;
