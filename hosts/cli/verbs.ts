@@ -223,7 +223,7 @@ whether it is opted in. The counts are those of the running Weir processes.`,
       takes: [1, 1],
       flags: ["write"],
       summary: "Show how to give Weir to an agent",
-      more: "HOST is claude, codex, cursor, gemini, opencode or vscode.",
+      more: "HOST is claude, codex, cursor, gemini, opencode, pi or vscode.",
       load: async () => (await import("./verbs/setup.ts")).setup,
     },
     mcp: {
