@@ -25,17 +25,19 @@ export async function requireProof(
 ): Promise<void> {
   const child = await runtime.spawn(argv, { cwd, env });
   const output = { stdout: "", stderr: "" };
-  const answer = new Promise<boolean>((resolve) => {
-    child.read((bytes, stream) => {
-      output[stream] += decode(bytes);
-      for (const line of output.stdout.split("\n").slice(0, -1)) {
-        const verdict = line === "ended" ? false : proof.judge(line);
-        if (verdict !== undefined) resolve(verdict);
-      }
-    }).catch(() => {}).then(() => resolve(false));
-  });
+  let decide: (isLive: boolean) => void;
+  const answer = new Promise<boolean>((resolve) => decide = resolve);
+  const reading = child.read((bytes, stream) => {
+    output[stream] += decode(bytes);
+    for (const line of output.stdout.split("\n").slice(0, -1)) {
+      const verdict = line === "ended" ? false : proof.judge(line);
+      if (verdict !== undefined) decide(verdict);
+    }
+  }).catch(() => {}).then(() => decide(false));
   const isLive = await within(answer, PATIENCE_SECONDS * 1000, signal);
   await signalTree(runtime, child.pid, "SIGKILL").catch(() => child.kill());
+  // Its reason may still be in the other pipe.
+  if (!isLive) await within(reading, 5000);
   child.stopReading();
   await child.exited;
   stopIfAborted(signal);
