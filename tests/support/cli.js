@@ -19,6 +19,15 @@ export function weirCommand(flags = ["-A"]) {
   return [process.execPath, ...onDeno ? ["run", "--quiet", "--no-prompt", ...flags] : [], MAIN];
 }
 
+let denoCache;
+
+/** Deno keeps its cache in the home folder, and must not fill one that a test has made. */
+function denoVariables() {
+  if (!onDeno || process.env.DENO_DIR) return {};
+  denoCache ??= JSON.parse(spawnSync(process.execPath, ["info", "--json"]).stdout).denoDir;
+  return { DENO_DIR: denoCache };
+}
+
 const PSEUDO_TERMINAL = `import os, pty, sys
 status = pty.spawn(["sh", "-c", 'stty cols 80 rows 24; exec "$@"', "sh", *sys.argv[1:]])
 sys.exit(os.waitstatus_to_exitcode(status))`;
@@ -44,7 +53,7 @@ export function cliProject(files = {}, sections = {}) {
   fs.chmodSync(home, 0o700);
   writeFiles(workspace, files);
   const { NO_COLOR: _no, FORCE_COLOR: _force, ...inherited } = process.env;
-  const env = { ...inherited, WEIR_HOME: home, TERM: "xterm-256color" };
+  const env = { ...inherited, ...denoVariables(), WEIR_HOME: home, TERM: "xterm-256color" };
   const started = [];
 
   function launch(argv, options = {}) {

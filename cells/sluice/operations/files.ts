@@ -193,7 +193,7 @@ export function read(
 
 /** Replaces a file whole, keeping its mode. */
 async function put(
-  { context: { bus, runtime } }: Project,
+  { store, context: { bus, runtime } }: Project,
   { path, full, stat, view }: Target,
   bytes: Uint8Array,
 ): Promise<FileWritten> {
@@ -201,11 +201,11 @@ async function put(
   if (view) await view.write(path, bytes, mode);
   else {
     runtime.makeFolder(dirname(full), { recursive: true });
-    await replaceWith(
-      runtime,
-      stat ? asListed(runtime, full) : full,
-      (draft) => createFile(runtime, draft, bytes, mode),
-    );
+    // The draft is outside the tree, so that a crash leaves nothing there for git to add.
+    const draft = join(store.folder, "writing");
+    runtime.remove(draft);
+    const write = () => createFile(runtime, draft, bytes, mode);
+    await replaceWith(runtime, stat ? asListed(runtime, full) : full, write, draft);
   }
   bus.emit("sluice:written", { path });
   return { path, bytes: bytes.length };

@@ -112,7 +112,7 @@ export async function rewind(
       store.log({ event: "rewound", detail: `to step ${number}: ${listFirst(paths, 20)}` });
       project.context.bus.emit("sluice:rewound", { to: number, paths });
       lines.push(
-        `Put ${count(paths.length, "path")} back as ${when}: ${listFirst(paths, 10)}.`,
+        `Rewound ${count(paths.length, "path")} to the state ${when}: ${listFirst(paths, 10)}.`,
         `To take that back, rewind to step ${previous}.`,
       );
     } else if (conflicts.length === 0) lines.push(`The pending work is already as it was ${when}.`);
