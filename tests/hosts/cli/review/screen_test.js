@@ -16,10 +16,18 @@ async function edited(more = "") {
   return project;
 }
 
+/** No caller holds the terminal yet, so a failure must close it here. */
+async function onceShown(terminal, text) {
+  await terminal.shows(text).catch(async (error) => {
+    await terminal[Symbol.asyncDispose]();
+    throw error;
+  });
+  return terminal;
+}
+
 async function review(project, options, args = []) {
   const terminal = await inTmux(project, ["review", ...args], options);
-  await terminal.shows("weir review");
-  return terminal;
+  return await onceShown(terminal, "weir review");
 }
 
 const pending = async (project) =>
@@ -156,8 +164,7 @@ async function inEditor(project) {
     env: { EDITOR: `sh '${join(project.root, "my editor")}'` },
   });
   await terminal.type("e");
-  await terminal.shows("editing ");
-  return terminal;
+  return await onceShown(terminal, "editing ");
 }
 
 tmuxTest("e edits the staged file, and keeps what the agent wrote meanwhile", async () => {
