@@ -210,22 +210,7 @@ export const runtime: Runtime = {
     })().catch(() => {});
     return () => watcher.close();
   },
-  watchFolders(paths, onChange) {
-    const watcher = Deno.watchFs([...paths], { recursive: false });
-    const events = watcher[Symbol.asyncIterator]();
-    (async () => {
-      for (;;) {
-        const next = events.next();
-        // This covers only the wait that has just begun.
-        (watcher as Deno.FsWatcher & { unref(): void }).unref();
-        const { done, value } = await next;
-        if (done) return;
-        if (value.flag === "rescan") onChange(undefined);
-        else if (value.kind !== "access") value.paths.forEach((path) => onChange(path));
-      }
-    })().catch(() => onChange(undefined));
-    return () => watcher.close();
-  },
+  watchFolders: async (...args) => (await import("./deno_inotify.ts")).watchFolders(...args),
 
   hold(path) {
     const file = Deno.openSync(path);

@@ -253,9 +253,9 @@ export const runtime: Runtime = {
       }
     } catch (error) {
       close();
-      throw error;
+      return Promise.reject(error);
     }
-    return close;
+    return Promise.resolve(close);
   },
 
   hasOpen,

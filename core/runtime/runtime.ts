@@ -172,13 +172,16 @@ export interface Runtime {
   copyFiles(jobs: CopyJob[]): CopyBatch;
   /** Starts a thread for file work. */
   thread(): FileThread;
-  /** Calls back when a folder's entries change, until the returned function is called. */
+  /** Calls back when a folder's entries change, until the returned function is called. On Deno, a named pipe in it blocks. */
   watch(path: string, onChange: () => void): () => void;
   /**
    * Reports the path of each entry that changes in these folders, in order, until the returned
-   * function is called. `undefined` means that events were lost. It does not keep the process alive.
+   * function is called. `undefined` means that events were lost. It opens none of them, and does not keep the process alive.
    */
-  watchFolders?(paths: readonly string[], onChange: (path: string | undefined) => void): () => void;
+  watchFolders?(
+    paths: readonly string[],
+    onChange: (path: string | undefined) => void,
+  ): Promise<() => void>;
 
   /** Marks a file as held until the returned function is called or the process dies. Node cannot. */
   hold?(path: string): () => void;

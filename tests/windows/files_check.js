@@ -94,14 +94,14 @@ async function hold(path) {
 }
 
 test("a change waits for a program that has the file open, and is a conflict if that takes too long", async () => {
-  let onRefusal;
+  const hooks = {};
   const watched = { ...runtime };
   for (const name of ["rename", "remove"]) {
     watched[name] = (...args) => {
       try {
         runtime[name](...args);
       } catch (error) {
-        onRefusal?.();
+        hooks.onRefusal?.();
         throw error;
       }
     };
@@ -116,7 +116,7 @@ test("a change waits for a program that has the file open, and is a conflict if 
     assertIncludes(text, `${path}: it cannot be written: another program`);
   }
   assertEquals(fs.readdirSync(p.workspace), ["a", "b"]);
-  onRefusal = () => [a, b].forEach(({ release }) => release());
+  hooks.onRefusal = () => [a, b].forEach(({ release }) => release());
   await p.ok("sluice_apply", { selection: "all" });
   assertEquals([fs.readdirSync(p.workspace), p.read("b")], [["b"], "2\n"]);
 });

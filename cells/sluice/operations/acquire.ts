@@ -48,7 +48,7 @@ export function acquireStage(
   options: VerbOptions,
 ): Promise<Use> {
   const { store, context: { runtime } } = project;
-  return withReadyStage(project, { ...options, writes: true }, async (stage, ready) => {
+  return withReadyStage(project, { ...options, writes: true }, async (_, ready) => {
     const recorder = await project.recorder();
     // A call that ends earlier records its own step. A job or a shell does not.
     const atStart = store.users().filter((other) => !isCall(other));

@@ -73,14 +73,17 @@ export class Tracker {
       watcher!.folders.has(path) || recorded.get(path)?.type === "folder";
     if (paths?.some(isFolder)) this.stop();
     if (!watcher?.isRunning) {
-      if (scope === "hinted") this.#startWatching(stage, recorded);
+      if (scope === "hinted") await this.#startWatching(stage, recorded);
       return undefined;
     }
     const needsScan = (path: string) => isRuleFile(nameOf(path)) || !recorded.has(parentOf(path));
     return scope === "all" || paths!.some(needsScan) ? undefined : paths;
   }
 
-  #startWatching({ runtime, record, tree, folder }: Stage, recorded: Snapshot): void {
+  async #startWatching(
+    { runtime, record, tree, folder }: Stage,
+    recorded: Snapshot,
+  ): Promise<void> {
     // Other systems deliver events late, and a container's writes may give none.
     const isReliable = runtime.os === "linux" && traitsOf(record.isolation).runsLocally;
     if (!isReliable || this.#cannotWatch || this.#scans < SCANS_BEFORE_WATCHING) return;
@@ -90,8 +93,8 @@ export class Tracker {
     const present = [...folders].filter((path) =>
       runtime.lstat(tree.full(path))?.type === "folder"
     );
-    this.#watcher = new Watcher(runtime, tree.root, new Set(present), join(folder, "watch"));
-    this.#cannotWatch = !this.#watcher.isRunning;
+    this.#watcher = new Watcher(runtime, new Set(present), join(folder, "watch"));
+    this.#cannotWatch = !await this.#watcher.start(tree.root);
   }
 }
 

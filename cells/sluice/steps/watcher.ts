@@ -22,23 +22,29 @@ export class Watcher {
   #waiting?: { marker: string; wake(): void };
   #stop?: () => void;
 
-  /** `markerFolder` is one of Weir's own. If the system cannot watch, the watcher starts stopped. */
-  constructor(runtime: Runtime, root: string, folders: ReadonlySet<string>, markerFolder: string) {
+  /** `markerFolder` is one of Weir's own. */
+  constructor(runtime: Runtime, folders: ReadonlySet<string>, markerFolder: string) {
     this.folders = folders;
     this.#runtime = runtime;
     this.#markerFolder = markerFolder;
-    const paths = Array.from(folders, (folder) => folder === "" ? root : `${root}/${folder}`);
+  }
+
+  /** Starts to watch the folders below `root`. Returns false if the system cannot. */
+  async start(root: string): Promise<boolean> {
+    const paths = Array.from(this.folders, (folder) => folder === "" ? root : `${root}/${folder}`);
+    const onChange = (path: string | undefined) => {
+      if (path !== undefined && dirname(path) === this.#markerFolder) {
+        if (path === this.#waiting?.marker) this.#waiting.wake();
+      } else if (!path?.startsWith(`${root}/`) || ++this.#events > BURST) this.stop();
+      else this.#changed.add(path.slice(root.length + 1));
+    };
     try {
-      makePrivateFolder(runtime, markerFolder);
-      this.#stop = runtime.watchFolders?.([markerFolder, ...paths], (path) => {
-        if (path !== undefined && dirname(path) === markerFolder) {
-          if (path === this.#waiting?.marker) this.#waiting.wake();
-        } else if (!path?.startsWith(`${root}/`) || ++this.#events > BURST) this.stop();
-        else this.#changed.add(path.slice(root.length + 1));
-      });
+      makePrivateFolder(this.#runtime, this.#markerFolder);
+      this.#stop = await this.#runtime.watchFolders?.([this.#markerFolder, ...paths], onChange);
     } catch {
       // The user's limit on watches may be used up.
     }
+    return this.isRunning;
   }
 
   get isRunning(): boolean {

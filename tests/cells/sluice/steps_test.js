@@ -284,6 +284,7 @@ testWatching(
     const commands = {
       "echo 2 > d3/f3; rm d4/f4; ln -s d3 link": ["d3/f3", "d4/f4", "link"],
       "mkdir -p n/e; echo 1 > n/e/w": ["n/e/w"],
+      "mkfifo d2/pipe; echo 2 > d2/f2; rm d2/pipe": ["d2/f2"],
       "echo 2 > n/e/w": ["n/e/w"],
       "mv n moved": ["moved/e/w", "n/e/w"],
       "echo 3 > moved/e/w; echo '*.log' > .gitignore; mkdir logs; echo 1 > logs/a.log": [

@@ -15,7 +15,7 @@ test("steps are listed, shown, applied and rewound from the command line", async
   const gone = await text("diff", "--step", "1");
   assertMatch(gone, /\[-\] create[^]*\+one/);
   assertNotMatch(gone, /weir apply|landed yet/);
-  assertIncludes(await text("rewind", "2"), "back as after step 2");
+  assertIncludes(await text("rewind", "2"), "to the state after step 2");
   assertMatch(await text("diff"), /── b [^]*\(step 2\)/);
   await text("apply", "step:2");
   assertEquals([project.has("a"), project.read("b")], [false, "two\n"]);
