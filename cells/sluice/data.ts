@@ -302,7 +302,7 @@ export interface Entrance extends Disposable {
 
 /** The events of the sluice cell. */
 export interface SluiceEvents {
-  /** A stage was taken. */
+  /** A stage was created. */
   "sluice:staged": { workspace: string; tree: string; isolation: IsolationName };
   /** A stage was discarded or pruned, so nothing runs in this folder any more. */
   "sluice:removed": { folder: string };

@@ -8,7 +8,7 @@ export const HELP =
 
 Each call that changes files is a step. sluice_steps lists them, and sluice_rewind puts the work back as it was after one, also when a command has destroyed it. A result may end with a note from the operator: heed it.
 
-A conflict means that the person edited the same file. Call sluice_sync, run the tests again, review, and apply. Where both sides edited the same lines, settle it with sluice_sync's keep and path.
+A conflict means that the person edited the same file. Call sluice_sync, run the tests again, review, and apply. Where both sides edited the same lines, resolve it with sluice_sync's keep and path.
 
 Git works in the stage, on a repository of its own. sluice_land puts your commits on the person's branch, and sluice_commits lists them first. sluice_apply lands only their edits.
 

@@ -32,7 +32,7 @@ export interface SluiceSettings {
   timeout_seconds?: number;
   /** The default is bash, else sh. */
   shell?: string;
-  /** `auto`, the default, is bubblewrap where it works, else copy. A stage keeps the one that it was taken with. */
+  /** `auto`, the default, is bubblewrap where it works, else copy. A stage keeps the one that it was created with. */
   isolation?: "auto" | IsolationName;
   /** False cuts the network, which needs bubblewrap or wslc. */
   network?: boolean;

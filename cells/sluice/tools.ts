@@ -179,7 +179,7 @@ export function toolsOf(project: () => Project): SluiceTools[] {
             v.description("The side that wins where the edits to `path` overlap."),
           ),
         ),
-        path: v.optional(text("The conflict to settle.")),
+        path: v.optional(text("The conflict to resolve.")),
       }),
       annotations: MAY_DESTROY,
       atomic: true,

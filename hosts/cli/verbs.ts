@@ -148,7 +148,7 @@ never writes the real folder, and does not restore ignored files or git's state.
       takes: [0, 1],
       flags: ["keep"],
       summary: "Bring the real folder's newer edits into the stage",
-      more: `It takes in every file. --keep settles the conflicts in one file or folder:
+      more: `It takes in every file. --keep resolves the conflicts in one file or folder:
 
   weir sync --keep stage src/cart.js`,
       load: async () => (await stage()).sync,

@@ -30,7 +30,7 @@ const REAL_HEAD = "weir/real";
 /**
  * Call it once the stage's files have been synced. `behind` are the paths that could not be: were
  * HEAD to move past them, the next `git commit -a` would revert the person's work. Returns
- * what there is to tell.
+ * notices for the user.
  */
 export async function moveCommits(stage: Stage, behind: readonly string[]): Promise<string[]> {
   const kept = (
@@ -104,10 +104,10 @@ async function moveHead(history: History, { tip, made }: Replayed): Promise<void
   // A branch that holds only commits which were moved or landed is no other work.
   const range = [head.commit ?? [], "--not", origin.commit ?? []].flat();
   const since = head.commit ? await scratch.git(["rev-list", "--ignore-missing", ...range]) : "";
-  const settled = new Set([origin.commit, ...itemsOf(since)]);
+  const agreed = new Set([origin.commit, ...itemsOf(since)]);
   const known = new Set(origin.refs);
   const ownRefs = localRefs(runtime, staged).filter((ref) =>
-    !known.has(ref) && !(ref.startsWith("refs/heads/") && settled.has(ref.split(" ")[1]))
+    !known.has(ref) && !(ref.startsWith("refs/heads/") && agreed.has(ref.split(" ")[1]))
   );
   const isOwn = (ref?: string) => ownRefs.some((own) => own.startsWith(`${ref} `));
 

@@ -7,7 +7,7 @@ import type { VerbOptions } from "../verbs.ts";
 
 /**
  * Moves the stage's own commits, and copies afresh each repository that holds no work. `unsynced`
- * are the paths that had a conflict. Returns what there is to tell.
+ * are the paths that had a conflict. Returns notices for the user.
  */
 export async function refreshGit(
   stage: Stage,

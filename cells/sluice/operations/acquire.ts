@@ -24,7 +24,7 @@ import { readRecord, type StageRecord, treeOf } from "../stage/record.ts";
 import { copyWorkspace } from "../stage/create.ts";
 import { temporaryFolderOf } from "../stage/store.ts";
 import type { Stage } from "../stage/stage.ts";
-import { isCall } from "../steps/recorder.ts";
+import { isCall } from "../stage/store.ts";
 import type { VerbOptions } from "../verbs.ts";
 import { orphanNotes, prune } from "./other_stages.ts";
 import { syncIfClean } from "./sync.ts";

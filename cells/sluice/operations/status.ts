@@ -37,7 +37,7 @@ export async function status(project: Project, options: StatusOptions): Promise<
     };
     const { facts, lines } = stage
       ? await examine(project, stage, options)
-      : { facts: {}, lines: [`Stage: ${name}, not taken yet. The first run takes it.`] };
+      : { facts: {}, lines: [`Stage: ${name}, not created yet. The first run creates it.`] };
     const isConfined = stage && traitsOf(stage.record.isolation).containsWrites;
     const { fallback } = isConfined ? { fallback: undefined } : await expectedIsolation(project);
     const noSandbox = fallback && noSandboxWarning(fallback);

@@ -229,13 +229,14 @@ export class StageStore {
 
   /** Returns a note on the running commands, whose files may be half written. */
   unfinishedNotes(): string[] {
-    const commands = this.users().filter(({ job, terminal }) => !job && !terminal);
+    const commands = this.users().filter(isCall);
     const names = listed(commands, ({ command }) => `"${shorten(command, 60)}"`, 3).join(", ");
     return names ? [`Not finished in the stage, so a file may be half written: ${names}.`] : [];
   }
 
-  refuseIfInUse(verb: string, session?: string): void {
-    const users = this.users();
+  /** Throws if the stage has a user, or with `counts` one of that kind. */
+  refuseIfInUse(verb: string, session?: string, counts = (_: StageUser) => true): void {
+    const users = this.users().filter(counts);
     if (users.length === 0) return;
     const describe = ({ command, job, pid }: StageUser) =>
       `"${shorten(command, 60)}" (${job ? `job ${job}` : `process ${pid}`})`;
@@ -243,8 +244,9 @@ export class StageStore {
     const stop = session === undefined
       ? 'end it with "weir break --now" or "weir jobs stop ID"'
       : "end a job with job_stop";
-    const advice = users.some(({ terminal }) => terminal)
-      ? 'That "weir shell" must be left first.'
+    const terminal = users.find(({ terminal }) => terminal);
+    const advice = terminal
+      ? `That "weir ${terminal.agent ? "agent" : "shell"}" must be left first.`
       : `Wait for it, or ${stop}.`;
     throw new WeirError(
       "refused",
@@ -324,4 +326,9 @@ export class StageStore {
 function foldersIn(runtime: Runtime, parent: string): string[] {
   const names = namesIn(runtime, parent).filter((name) => !name.startsWith("."));
   return names.sort().map((name) => join(parent, name));
+}
+
+/** Whether a user is a call that is still running, and not a job or a program with a terminal. */
+export function isCall({ job, terminal }: StageUser): boolean {
+  return !job && !terminal;
 }

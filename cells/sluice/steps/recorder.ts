@@ -8,6 +8,7 @@ import type { Item } from "../stage/item.ts";
 import { byPath } from "../stage/paths.ts";
 import type { Difference, Snapshot } from "../stage/snapshot.ts";
 import type { Stage } from "../stage/stage.ts";
+import { isCall } from "../stage/store.ts";
 import { attributeSteps } from "./blame.ts";
 import { sameVersion } from "./contents.ts";
 import { entriesFor } from "./entries.ts";
@@ -32,11 +33,6 @@ export interface Transaction {
 }
 
 const LABEL_LENGTH = 2000;
-
-/** Whether a user is a call that is still running, and will record its own step. */
-export function isCall({ job, terminal }: StageUser): boolean {
-  return !job && !terminal;
-}
 
 export function stepOf({ number, label = "", at, unclaimed, entries }: Event): Step {
   const paths = entries.filter(({ before, after, implied }) => !implied && before !== after);

@@ -10,7 +10,7 @@ export function soleStep({ steps }: ShownChange): number | undefined {
   return steps?.length === 1 ? steps[0] : undefined;
 }
 
-/** Whether a change has a conflict that a merge of lines might settle. */
+/** Whether a change has a conflict that a merge of lines might resolve. */
 export function isMergeable({ kind, conflict }: ShownChange): boolean {
   return kind === "hunk" && conflict !== undefined;
 }

@@ -33,7 +33,7 @@ export const sync = verb((sluice, options, { words: [path], flags: { keep } }) =
   if (!keep !== !path) {
     throw new WeirError(
       "usage",
-      'Use "weir sync" alone, or "weir sync --keep stage|real PATH" to settle a conflict.',
+      'Use "weir sync" alone, or "weir sync --keep stage|real PATH" to resolve a conflict.',
     );
   }
   return sluice.sync({ ...options, keep, path });

@@ -79,7 +79,7 @@ test("a real overlap is shown as the two sides' lines, by a merge, a sync and a 
 test("sync works while a job or an agent runs, and waits for a command to end", async () => {
   await using p = await project({ a: numbered(30) });
   await p.sh(`${edit("a", 2, "agent")}; sleep 300 &`);
-  using _agent = await p.cell.enter(["true"]);
+  using _agent = await p.cell.enter(["true"], { agent: { mounts: [] } });
   p.write({ a: numbered(30, { 20: "mine" }) });
   const go = join(p.root, "go");
   const running = p.sh(`until [ -e ${go} ]; do sleep 0.02; done; cat a`);

@@ -118,9 +118,9 @@ test("in a sparse checkout, the files that it lacks are not deleted by the stage
   assertEquals([p.real("status", "--short"), p.exists("far")], ["", false]);
 });
 
-test("under a program with a terminal, git is moved in place, and never copied over", async () => {
+test("under an agent, git is moved in place, and never copied over", async () => {
   await using p = await repository();
-  using _shell = await p.cell.enter(["true"]);
+  using _agent = await p.cell.enter(["true"], { agent: { mounts: [] } });
   await p.sh("git config my.setting 1");
   p.realCommit("mine", { a: "mine\n" });
   await p.cell.sync();
