@@ -1,6 +1,6 @@
 // `deno task test:hosts [HOST…]`: installs the real agent hosts, and runs the checks in this folder
 // against them: as an ordinary user, with only loopback and a clean environment.
-// With `--bench`, it runs tests/bench/agent_bench.js there.
+// With `--bench`, it runs tests/agents/bench.js there.
 import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import { tmpdir } from "node:os";
@@ -119,7 +119,7 @@ try {
   const node = { ...all, WEIR_TEST_COMMAND: JSON.stringify(onNode) };
   if (isBench) {
     for (const variables of [all, node]) {
-      inside(variables, "run", "-A", "tests/bench/agent_bench.js");
+      inside(variables, "run", "-A", "tests/agents/bench.js");
     }
   } else {
     inside({ ...all, DENO_JOBS: 2 }, "test", "-A", "--no-check", "--parallel", ...checks);

@@ -2,8 +2,8 @@
 import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import { join } from "../../core/std/path.ts";
-import { agentProject, WEIR } from "../agents/agent_project.js";
-import { CHOSEN } from "../agents/hosts.js";
+import { agentProject, WEIR } from "./agent_project.js";
+import { CHOSEN } from "./hosts.js";
 
 const [ROUNDS, CALLS] = [3, 15];
 const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
