@@ -19,6 +19,7 @@ import type { Site } from "../isolation/isolation.ts";
 import { Overlaid } from "../overlaid/folders.ts";
 import { traitsOf } from "../isolation/traits.ts";
 import type { Project } from "../project.ts";
+import { findPending } from "../review/pending.ts";
 import type { IsolationName } from "../settings.ts";
 import { readRecord, type StageRecord, treeOf } from "../stage/record.ts";
 import { copyWorkspace } from "../stage/create.ts";
@@ -84,12 +85,17 @@ export function withReadyStage<T>(
     for (const path of [site.tmp, site.cache, site.scratch]) makePrivateFolder(runtime, path);
 
     const { at, apply } = project.lastUse;
+    const recorder = await project.recorder();
+    let isRecorded = isNew;
     if (Date.now() - at > IDLE_MS || apply !== lastApply(project)) {
-      project.notify(...await syncIfClean(project, stage!, options));
+      const pending = await findPending(stage!, project.settings, { signal: options.signal });
+      isRecorded = await recorder.hasRecorded(stage!, pending.capture.snapshot);
+      await stage!.save(pending.state);
+      project.notify(...await syncIfClean(project, stage!, pending, options));
     }
     project.lastUse = { at: Date.now(), apply: lastApply(project) };
     // Earlier changes must not be credited to this call.
-    if (options.writes && !isNew) await (await project.recorder()).catchUp(stage!, "hinted");
+    if (options.writes && !isRecorded) await recorder.catchUp(stage!, "hinted");
     return await work(stage!, { site, isolation });
   });
 }

@@ -213,7 +213,11 @@ async function put(
 
 /** Where the disk ignores case, replacing `readme` under the name `README` would also rename it. */
 function asListed(runtime: Runtime, full: string): string {
-  const [names, name] = [runtime.list(dirname(full)), basename(full)];
+  const name = basename(full);
+  // Listing a large folder takes longer than the write, so first see whether another case finds the file.
+  const otherCase = name === name.toUpperCase() ? name.toLowerCase() : name.toUpperCase();
+  if (/^[ -~]+$/.test(name) && !runtime.lstat(join(dirname(full), otherCase))) return full;
+  const names = runtime.list(dirname(full));
   if (names.includes(name)) return full;
   return join(dirname(full), names.find((other) => fold(other) === fold(name)) ?? name);
 }

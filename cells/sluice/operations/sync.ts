@@ -7,7 +7,7 @@ import type { StageUser, Synced } from "../data.ts";
 import { readOrigin } from "../git/origin.ts";
 import { answerOrRefuse } from "../listing.ts";
 import type { Project } from "../project.ts";
-import { findPending, holdsWork } from "../review/pending.ts";
+import { findPending, holdsWork, type Pending } from "../review/pending.ts";
 import type { Settings } from "../settings.ts";
 import { captureReal, driftOf } from "../stage/real_folder.ts";
 import type { Stage } from "../stage/stage.ts";
@@ -107,13 +107,11 @@ export async function syncAfterLanding(
 export async function syncIfClean(
   project: Project,
   stage: Stage,
+  pending: Pending,
   options: VerbOptions,
 ): Promise<string[]> {
   const { store, settings } = project;
-  if (runningCommand(store)) return [];
-  const pending = await findPending(stage, settings, { signal: options.signal });
-  await stage.save(pending.state);
-  if (pending.files.length > 0) return [];
+  if (pending.files.length > 0 || runningCommand(store)) return [];
   try {
     // A landing may have left the stage's git behind, which then only looks like work.
     const isBehind = readOrigin(stage)?.landing !== undefined;

@@ -21,6 +21,8 @@ export interface CaptureRules {
   keep?: Iterable<string>;
   /** Returns more paths to keep: those that the repository in a folder tracks. */
   tracked?(folder: string): Promise<string[]>;
+  /** Also accepts weak stamps, so it can miss an edit that puts back a file's mtime. */
+  isQuick?: boolean;
   maxFileBytes?: number;
   /** The capture stops soon after the new files exceed this. */
   maxBytes?: number;
@@ -153,7 +155,8 @@ class Walk {
         this.#closed.set(path, above);
         continue;
       }
-      const cached = item[side] ?? UNKNOWN;
+      const stored = item[side] ?? UNKNOWN;
+      const cached = this.#rules.isQuick ? Math.abs(stored) : stored;
       if (!above && cached !== UNKNOWN && stamps?.[position - ahead.start] === cached) continue;
       try {
         const stat = above ? undefined : this.#tree.stat(path);

@@ -9,9 +9,18 @@ export const UNKNOWN = 0;
 
 /**
  * Returns the stamp to cache for content that was read at `seenAt`. An edit can keep the size and
- * mtime, and ctime counts whole seconds. So a file that changed in that same second gets `UNKNOWN`.
+ * mtime, and ctime counts whole seconds. So a file that changed in that same second gets no trusted stamp.
  */
 export function trustedStamp(stat: Stat, seenAt: number): number {
   const clockLag = 100;
   return (stat.ctime + 1) * 1000 + clockLag <= seenAt ? stampOf(stat) : UNKNOWN;
+}
+
+/**
+ * Returns the stamp for a copy that is too fresh to trust. A copy keeps its original's mtime. If that
+ * is old, any ordinary edit changes it, so the stamp is kept, negated, for a quick capture to accept.
+ */
+export function weakStamp(stamp: number, mtime: number, seenAt: number): number {
+  const coarsestClock = 2000;
+  return mtime + coarsestClock < seenAt ? -stamp : UNKNOWN;
 }

@@ -16,7 +16,7 @@ import { parentOf } from "./paths.ts";
 import { type Problem, unreadable } from "./problem.ts";
 import type { DiskItem } from "./tree.ts";
 import type { Stage } from "./stage.ts";
-import { stampOf, trustedStamp, UNKNOWN } from "./stamp.ts";
+import { stampOf, trustedStamp, UNKNOWN, weakStamp } from "./stamp.ts";
 
 /** The first copy. It records the reviewable items in `base`, and the others in `ignored`. */
 export class TreeCopy {
@@ -33,7 +33,7 @@ export class TreeCopy {
   /** The folders whose mode is yet to be set. */
   #folders: DiskItem[] = [];
   /** The copies made in each second. Their stamps can be trusted only once that second is over. */
-  #fresh = new Map<number, { stat: Stat; paths: string[] }>();
+  #fresh = new Map<number, { stat: Stat; copies: [StoredItem, mtime: number][] }>();
   #modesKept = new Set<number>();
 
   constructor(stage: Stage, surveyedAt: number, options: VerbOptions) {
@@ -64,13 +64,15 @@ export class TreeCopy {
     for (const path of this.#unmade.keys()) this.#makeFolder(path);
   }
 
-  /** Sets the modes of read-only folders, and drops the stamps that are too fresh to trust. */
+  /** Sets the modes of read-only folders, and weakens the stamps that are too fresh to trust. */
   finish(): void {
     const { runtime, tree } = this.#stage;
     for (const { path, mode } of this.#folders.reverse()) runtime.chmod(tree.full(path), mode);
-    for (const { stat, paths } of this.#fresh.values()) {
+    for (const { stat, copies } of this.#fresh.values()) {
       if (trustedStamp(stat, Date.now()) === UNKNOWN) {
-        paths.forEach((path) => this.base.get(path)!.stageStamp = UNKNOWN);
+        for (const [item, mtime] of copies) {
+          item.stageStamp = weakStamp(item.stageStamp, mtime, this.#surveyedAt);
+        }
       }
     }
   }
@@ -159,8 +161,8 @@ export class TreeCopy {
     this.base.set(path, item);
     if (!copy) return;
     if (!this.#fresh.has(copy.ctime)) {
-      this.#fresh.set(copy.ctime, { stat: copy, paths: [] });
+      this.#fresh.set(copy.ctime, { stat: copy, copies: [] });
     }
-    this.#fresh.get(copy.ctime)!.paths.push(path);
+    this.#fresh.get(copy.ctime)!.copies.push([item, copy.mtime]);
   }
 }

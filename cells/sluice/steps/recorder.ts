@@ -71,6 +71,18 @@ export class Recorder {
     return this.#recorded.snapshot;
   }
 
+  /** Whether a capture of the staged tree is just as it was last recorded. */
+  async hasRecorded(stage: Stage, captured: Snapshot): Promise<boolean> {
+    const isSame = async (history: History) => {
+      await this.#recordBaseMoves(stage, history);
+      const recorded = this.recorded(stage, history);
+      return [...recorded.pathsToCompare(captured)].every((path) =>
+        sameVersion(recorded.get(path), captured.get(path))
+      );
+    };
+    return await this.#tolerating(stage, isSame) ?? false;
+  }
+
   /** Records what has changed outside any call. While a call is running it does nothing, since the changes may be that call's. */
   async catchUp(stage: Stage, scope: "hinted" | "all"): Promise<void> {
     if (this.#project.store.users().some(isCall)) return;

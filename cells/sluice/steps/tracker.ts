@@ -39,9 +39,13 @@ export class Tracker {
     if (paths?.length === 0) return [];
     const { tree, coverage } = stage;
     this.#globalExcludes ??= stage.globalExcludes();
+    const mayFindNew = !paths?.every((path) =>
+      recorded.has(path) && tree.stat(path)?.type !== "folder"
+    );
     const rules = {
       excludes: matcherOf(this.#settings.exclude),
-      ignores: await stage.ignoreRules(tree, this.#globalExcludes),
+      ignores: mayFindNew ? await stage.ignoreRules(tree, this.#globalExcludes) : undefined,
+      isQuick: scope === "hinted",
       keep: [...coverage.opened.keys()].filter((path) => !coverage.isOpenedIgnored(path)),
       maxFileBytes: this.#settings.max_file_mb * 1024 * 1024,
     };

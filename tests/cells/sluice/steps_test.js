@@ -107,6 +107,16 @@ test("a change keeps its steps through a sync, a rename, a discard and its resto
   assertEquals((await blame(await p.open())).slice(1), renamed.slice(1));
 });
 
+test("an edit that keeps a fresh copy's size and mtime is still reviewed, and can be rewound", async () => {
+  await using p = await project({ a: "aaaa\n" }, {
+    prepare: ({ workspace }) => fs.utimesSync(join(workspace, "a"), 5, 5),
+  });
+  await p.sh("printf 'bbbb\\n' 1<> a; touch -d @5 a");
+  assertEquals(await blame(p), ["a: 1"]);
+  await p.cell.rewind(0);
+  assertEquals(await p.sh("cat a"), "aaaa\n");
+});
+
 test("a restore that meets a later edit adds no step of its own", async () => {
   await using p = await project({ a: "1\n" });
   await p.sh("echo 2 > a");
