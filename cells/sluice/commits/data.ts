@@ -54,7 +54,10 @@ export interface Landed {
   branch?: string;
   /** The real files that changed. */
   paths: string[];
-  /** What stopped the landing. With any, nothing has changed. */
+  /**
+   * In a refusal, what stopped the landing, and nothing has changed. In an answer, the files that
+   * were edited during the landing: the commits have landed, and those files are left as they are.
+   */
   conflicts: Conflict[];
 }
 
