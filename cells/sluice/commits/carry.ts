@@ -18,9 +18,9 @@ export function carry({ before, after, edited }: Carry): ReturnType<typeof recon
 }
 
 /**
- * As `carry`, for an edit that the commits' author had in front of them, and may have built on. The
- * commits win where the two overlap. That is safe when the result, or one of the `committed`
- * versions, holds every line that the edit wrote.
+ * As `carry`, for an edit that was already in the stage when the commits were made, so they may
+ * build on it. The commits win where the two overlap. That is safe when the result, or one of the
+ * `committed` versions, holds every line that the edit wrote.
  */
 export function absorb(
   { before, after, edited }: Carry,

@@ -106,7 +106,7 @@ function planFile(
   const { name, path, real, staged, committed } = file;
   const [base, inStage] = [stage.base.get(path), stage.tree.item(path)];
   const [start, head] = [versions.item(staged?.from), versions.item(staged?.to)];
-  // The base holds the edits that were uncommitted when the stage took the file.
+  // The base holds the edits that were uncommitted when the file was copied into the stage.
   const oldBase = versions.stored(name, base, start);
   const newBase = absorb({ before: start, after: head, edited: oldBase }, committed);
   const update: Update = { path, group: path };

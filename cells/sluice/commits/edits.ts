@@ -20,7 +20,7 @@ export interface Edit extends EntryChange, LineChanges {
   lost: string[];
   /** Whether the file exists after the last commit. */
   lasts: boolean;
-  /** What was not committed in the real folder when the stage took the file. */
+  /** What was not committed in the real folder when the file was copied into the stage. */
   uncommitted?: LineChanges;
 }
 

@@ -27,7 +27,7 @@ export interface History extends Disposable {
   /** The stage's HEAD. */
   head: Head;
   origin: Origin;
-  /** The commit after which the stage's work has not landed. Absent if there was none. */
+  /** The commit that the stage's unlanded commits build on. Absent if there is none. */
   start?: string;
   /** What the stage's HEAD has that neither `start` nor the real HEAD has. Parents come first. */
   commits: LoggedCommit[];

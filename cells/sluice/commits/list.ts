@@ -26,7 +26,8 @@ export async function commits(project: Project, options: CommitsOptions): Promis
     const answer = history && chosen.length > 0
       ? await describe(history, chosen, notes, options)
       : { text: [NO_COMMITS, ...notes].join("\n"), data: { commits: [], notes } };
-    // One commit's diff takes nothing from what the reader has seen, and vouches for no other.
+    // Showing one commit of several leaves the reader's mark as it is. A reader with no mark gets
+    // an empty one, so that the others cannot land unseen.
     const isWhole = chosen.length === (history?.commits.length ?? 0);
     if (stage && !options.peek && (isWhole || !seenBy(stage, options.session))) {
       markListed(stage, options.session, isWhole ? chosen.at(-1)?.id : undefined);

@@ -101,7 +101,7 @@ async function copyObjects({ stage, scratch, head }: History, commit: string): P
 async function moveHead(history: History, { tip, made }: Replayed): Promise<void> {
   const { stage, scratch, staged, real, head, origin } = history;
   const { runtime } = stage;
-  // A branch that holds only commits which were moved or landed is no other work.
+  // A branch does not count as the stage's own work if all its commits were moved or have landed.
   const range = [head.commit ?? [], "--not", origin.commit ?? []].flat();
   const since = head.commit ? await scratch.git(["rev-list", "--ignore-missing", ...range]) : "";
   const agreed = new Set([origin.commit, ...itemsOf(since)]);
@@ -111,7 +111,8 @@ async function moveHead(history: History, { tip, made }: Replayed): Promise<void
   );
   const isOwn = (ref?: string) => ownRefs.some((own) => own.startsWith(`${ref} `));
 
-  // On the person's branch the stage follows them to another. On one of its own it stays.
+  // If the stage is on the person's branch, it switches branches when they do. If it is on a branch
+  // of its own, it stays there.
   const follows = head.ref === origin.ref && !isOwn(real.head.ref);
   const ref = follows ? real.head.ref : head.ref;
   if (tip) await writeFile(history, ref ?? "HEAD", `${tip}\n`);
@@ -122,7 +123,7 @@ async function moveHead(history: History, { tip, made }: Replayed): Promise<void
   moveMarks(stage, new Map(made.map(({ id, from }) => [from.id, id])));
 
   const refs = localRefs(runtime, staged).filter((ref) => !ownRefs.includes(ref));
-  // With no commit on HEAD, a new entry in its log is a commit that only the log holds.
+  // If HEAD has no new commit but its reflog has, only the reflog still holds that commit.
   const last = lastCommit(runtime, staged);
   const hasOrphan = since === "" && last !== origin.lastCommit;
   await writeOrigin(stage, {
@@ -141,7 +142,7 @@ async function moveHead(history: History, { tip, made }: Replayed): Promise<void
 /** No repository has this digest, so one that is marked with it is never copied over. */
 const HOLDS_WORK = "holds work";
 
-/** Before a landing is undone: what it put on the real branch is about to be the stage's own again. */
+/** Call it before a landing is undone. It marks the landed commits as the stage's own work again. */
 export async function reclaimCommits(
   stage: Stage,
   landed?: string,

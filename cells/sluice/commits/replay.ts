@@ -85,8 +85,9 @@ function mainLine(commits: readonly LoggedCommit[]): LoggedCommit[] {
 }
 
 /**
- * Returns the longest run of the oldest commits whose files the real branch has held since, exactly
- * as that run leaves them. That is so when they were applied and then committed by hand.
+ * Returns the oldest commits whose result the real branch has already: as many as possible, such
+ * that each file that they change has been there exactly as they leave it. That happens when their
+ * changes were applied and then committed by hand.
  */
 async function heldByReal(
   { scratch, commits, start }: History,
@@ -180,7 +181,7 @@ function rewritten(
   return Buffer.from(headers.filter(Boolean).join("\n") + raw.slice(end), "latin1");
 }
 
-/** Makes on the tree `ours` the changes from `base`, an ancestor, to `theirs`. It follows renames. */
+/** Applies the changes between `base` and its descendant `theirs` to the tree `ours`. It follows renames. */
 async function mergeTrees(
   scratch: Scratch,
   base: string | undefined,

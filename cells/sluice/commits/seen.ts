@@ -68,7 +68,10 @@ export function markReviewed(stage: Stage, session: string | undefined, isWhole:
   write(stage, markOf(stage, session), { tips, filesOnly: true });
 }
 
-/** A reader who has landed all that they saw starts afresh. A mark that stays only asks for another look. */
+/**
+ * Clears the mark of a reader who has landed all that they saw. A failure is ignored: at worst the
+ * next landing asks for another review.
+ */
 export function clearMark(stage: Stage, session: string | undefined): void {
   unlessUnreadable(() => stage.runtime.remove(markOf(stage, session)));
 }

@@ -5,7 +5,7 @@ import { readOrigin } from "./origin.ts";
 import { describeBranch, readHead } from "./refs.ts";
 import { stagedGit, stagedHead } from "./work.ts";
 
-/** Returns a sentence when the person has switched branches since the stage took their files. */
+/** Returns a sentence if the person has switched branches since the stage was created or synced. */
 export function branchNotes(stage: Stage): string[] {
   const then = readOrigin(stage) ?? stagedHead(stage);
   const git = then && locateGit(stage.runtime, stage.record.outer?.root ?? stage.record.workspace);

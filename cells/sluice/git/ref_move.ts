@@ -79,8 +79,9 @@ async function whoUses(real: RealRepository, ref: string): Promise<string | unde
 }
 
 /**
- * Moves the ref, then the index. Returns why not, and then both are as they were found. `hindrance`
- * is a reason not to begin, which counts for nothing once the ref has moved.
+ * Moves the ref, then the index. If it cannot, it leaves both as they were found, and returns the
+ * reason. `hindrance` is the caller's own reason not to begin. It is ignored if the ref has moved
+ * already.
  */
 export async function moveRef(
   stage: Stage,

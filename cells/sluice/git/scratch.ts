@@ -93,7 +93,7 @@ export class Scratch implements Disposable {
     }
   }
 
-  /** A folder that cannot be removed now goes with the next one's making. */
+  /** A folder that cannot be removed now is removed when the next scratch repository is made. */
   [Symbol.dispose](): void {
     for (const file of this.#opened.splice(0)) file.close();
     inUse.delete(this.#folder);
