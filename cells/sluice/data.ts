@@ -169,7 +169,7 @@ export interface Status {
   pending: number;
   /** Whether it has no pending change, no git work of its own and no job. */
   clean: boolean;
-  /** Paths that have changed in the real folder since the stage last took them. */
+  /** Paths that have changed in the real folder since they were last copied or synced. */
   drifted: string[];
   /** What was not copied, and why. */
   leftOut: Conflict[];

@@ -67,7 +67,10 @@ export function notContained(findings: readonly Finding[]): string[] {
   return listed(findings, line, SHOWN);
 }
 
-/** What one approval may cover from now on, or undefined if some part of the line must always ask. */
+/**
+ * Returns the kinds of command that the person may approve for the whole session. Undefined if some
+ * part of the line needs approval every time.
+ */
 function likeOf(findings: readonly Finding[]): string[] | undefined {
   if (findings.some(({ like }) => like === undefined)) return undefined;
   return [...new Set(findings.map(({ like, category }) => visible(`${like} (${category})`)))];

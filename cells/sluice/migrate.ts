@@ -78,7 +78,8 @@ async function migrateNumbering(store: StageStore, folder: string): Promise<Numb
     const seen = [...numbersOf(files).filter((number) => number <= upTo), ...also];
     await marks.set(name, { series, seen }, marks.get(name)?.at);
   }
-  // Format 1 did not say which of the two had happened. This choice lets no reader start afresh.
+  // Format 1 did not say whether a number was applied or discarded. Counting all as discarded keeps
+  // every reader's mark in force.
   const numbering: StoredNumbering = { series, next, files, applied: [], discarded: settled };
   await replaceDurably(runtime, join(folder, NUMBERING_FILE), JSON.stringify(numbering));
   return files;

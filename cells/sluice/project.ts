@@ -40,9 +40,9 @@ export class Project {
   /** The isolations that have been seen to work. */
   readonly usable = new Set<IsolationName>();
   readonly sandbox: SandboxState = {};
-  /** False if the stage is the default one only because nobody named any. */
+  /** False if the caller named no stage, so that the default one is used. */
   isStageNamed = false;
-  /** When a command last began or ended here, and which apply had been the last by then. */
+  /** When a command last began or ended here, and what `lastApply` returned when it began. */
   lastUse = { at: 0, apply: 0 };
   #notices = new Set<string>();
   /** The base as the last verb left it, so that the next need not read it again. */
@@ -184,7 +184,7 @@ export class Project {
     });
   }
 
-  /** Leaves word for the agent of what the operator does in `work`. */
+  /** Runs `work`. If the operator is the caller, the agent gets a message for each thing that it logs. */
   async #withNews<T>({ session }: VerbOptions, work: () => T | Promise<T>): Promise<T> {
     const news: string[] = [];
     if (session === undefined) this.store.onLog = (entry) => news.push(...newsOf(entry));

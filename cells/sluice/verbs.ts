@@ -127,7 +127,10 @@ export interface SluiceVerbs {
   sync(options?: SyncOptions): Promise<Answer<Synced>>;
   /** Takes back the last apply or landing. */
   undo(options?: VerbOptions): Promise<Answer<Undone>>;
-  /** Lists the steps, oldest first. Changes that no step has yet become one, unless `peek` is set. */
+  /**
+   * Lists the steps, oldest first. Unless `peek` is set, changes that are in no step are first
+   * recorded as a new one.
+   */
   steps(options?: VerbOptions & { peek?: boolean }): Promise<Answer<{ steps: Step[] }>>;
   /** Puts the pending work back as it was after a step. 0 is before the first. */
   rewind(step: number, options?: VerbOptions): Promise<Answer<Rewound>>;
@@ -135,7 +138,10 @@ export interface SluiceVerbs {
   recordStep(label: string): Promise<Step | undefined>;
   /** Leaves a message for the agent, which reads it with its next tool result. */
   note(message: string): Promise<Answer<{ waiting: number }>>;
-  /** For such a host: removes the waiting messages, and returns them as the agent should read them. */
+  /**
+   * For a host whose agent uses its own tools: removes the waiting messages, and returns them as
+   * the agent should read them.
+   */
   takeNotes(): string[];
   /** Returns what has happened to the stage, oldest first. Does not create a stage. */
   log(): Promise<Answer<{ entries: LogEntry[] }>>;

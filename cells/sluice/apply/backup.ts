@@ -34,8 +34,9 @@ export function tryLink(tree: Tree, path: string, name: string): boolean {
 }
 
 /**
- * Gives a file its backup name. On Windows that name could not be removed while a program has the file
- * open, so this first waits for that, or throws. A rename to the same name asks, and changes nothing.
+ * Gives a file its backup name. On Windows that name could not be removed while a program has the
+ * file open, so this first waits until it is closed, or throws. Renaming the file to its own name
+ * tests that, and changes nothing.
  */
 export async function tryBackup(tree: Tree, path: string, backup: string): Promise<boolean> {
   const { runtime } = tree;
@@ -44,7 +45,10 @@ export async function tryBackup(tree: Tree, path: string, backup: string): Promi
   return tryLink(tree, path, backup);
 }
 
-/** Removes an update's backup, or puts it back if it holds a save. Returns whether it held one. */
+/**
+ * Removes an update's backup. If someone saved the file after the last check, the backup has their
+ * edit, so it is put back. Returns whether that save happened.
+ */
 export async function resolveBackup(
   tree: Tree,
   { path, from, to, backup }: Planned,

@@ -1,4 +1,7 @@
-/** The one judge of conflicts. A transaction calls it before it writes, and a review calls it as a dry run. */
+/**
+ * The only place that finds conflicts. A transaction calls it before it writes, and a review calls
+ * it as a dry run.
+ */
 import { quoted } from "../../../core/text.ts";
 import { activeLogs } from "../stage/database.ts";
 import { isSwap, type Item, same } from "../stage/item.ts";
@@ -93,7 +96,11 @@ function isLockedByAttribute(tree: Tree, path: string): boolean {
   return item?.type === "file" && !(item.stat.mode & 0o200);
 }
 
-/** In the stage, a database and its log may be replaced together. The person's own program may have the real one open. */
+/**
+ * Names a database log that makes it unsafe to write `path`. In the stage, a log that is replaced
+ * too does not count. In the real folder it does, because the person's program may have the
+ * database open.
+ */
 function findActiveLog(path: string, { tree, source, planned }: Judging): string | undefined {
   for (const side of source ? [tree, source] : [tree]) {
     const log = activeLogs(side, path).find((log) => !(tree.isStaged && planned.has(log)));

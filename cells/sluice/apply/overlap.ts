@@ -41,7 +41,10 @@ interface Excerpt {
   isCut: boolean;
 }
 
-/** A side's lines from its own first edit on, which may lie deep in a place that the other side widened. */
+/**
+ * Returns a side's lines from its first edit on. The other side's edits may have made the overlap
+ * start much earlier.
+ */
 function excerpt(was: Uint8Array, side: Lines, { start, lines }: LineRange): Excerpt | undefined {
   if (lines === 0) return undefined;
   const skipped = Math.min(diffLines(was, side.view(start, lines))[0].newStart, lines - 1);

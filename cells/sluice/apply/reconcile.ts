@@ -21,7 +21,8 @@ type Reconciled = { item?: Item; how: "updated" | "merged" | "kept" } | {
 export function reconcile({ base, stage, real }: Versions, keep?: Keep): Reconciled {
   if (same(stage, real)) return { item: stage, how: "kept" };
   if (same(stage, base)) return { item: real, how: "updated" };
-  // A folder's mode is no reason to stop, when either side has made or removed the folder itself.
+  // Two folders, or a folder that the stage has removed, are no conflict even if the real one has a
+  // new mode.
   if (real?.type === "folder" && (stage?.type === "folder" || base?.type === "folder")) {
     return { item: stage, how: "kept" };
   }

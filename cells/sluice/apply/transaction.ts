@@ -33,7 +33,7 @@ export class UnrecordedError extends WeirError {
   }
 }
 
-/** A landing or its undo could not begin, so it is off. */
+/** A landing or its undo could not begin, and will not be tried again. */
 export class GivenUpError extends WeirError {
   readonly reason: string;
   readonly conflicts: Problem[];
@@ -76,7 +76,8 @@ function makeUpdates(
       ...held.map((update) => ({ ...update, held: true })),
       ...open.map((update, index) => withTemporaryNames(tree, update, `${token}-${index}`)),
     ];
-    // Once it has begun, a rename can itself be in neither place, as when only its case changes.
+    // Later checks must not take a half-made rename for a file that the person deleted. When only
+    // its case changes, the file has neither name for a moment.
     for (const update of planned) delete update.movesTo;
     using journal = await Journal.write(stage.runtime, store.journalFolder, verb, planned, notes);
     try {
@@ -192,7 +193,10 @@ async function finish(
   return { done, conflicts, stayed };
 }
 
-/** The branch moves once every draft is written, and before any file changes. From then on there is no way but forward. */
+/**
+ * Moves the branch, once every draft is written and before any file changes. After that the
+ * transaction can only be finished, not given up.
+ */
 async function moveGit(stage: Stage, journal: Journal, conflicts: Problem[]): Promise<void> {
   const { moveRef } = await import("../git/ref_move.ts");
   const hindrance = conflicts.length > 0 ? NOT_ALL : undefined;

@@ -50,8 +50,8 @@ export function writtenPaths(findings: readonly Finding[]): string[] {
 }
 
 /**
- * What allowed findings need. To make, replace or remove a name takes its folder, so that is opened,
- * and what else it already holds is sealed.
+ * Returns what the allowed findings need. Creating, replacing or removing a path needs a writable
+ * folder, so that folder is made writable, and its other entries stay read-only.
  */
 export function openingFor(site: Site, findings: readonly Finding[]): Opening {
   if (findings.some(({ writes }) => writes === "anywhere")) return { writable: ["/"], sealed: [] };

@@ -21,8 +21,9 @@ export function wildcard(pattern: string): RegExp {
 }
 
 /**
- * What is hidden from a line that names `programs` and would otherwise get `env`. A client gets its
- * store only from `secrets`: an entry that the setting names itself is hidden from every line.
+ * Returns what is hidden from a line that names `programs` and would otherwise get `env`. Under
+ * `secrets`, a program still gets its own credentials. A path or variable that the setting lists
+ * itself is hidden from every line.
  */
 export function hiddenFrom(site: Site, programs: readonly string[], env: Environment): Hidden {
   const { hide = [] } = site.settings;

@@ -78,7 +78,10 @@ export function forgetWritten(site: Site, paths: readonly string[]): void {
   }
 }
 
-/** The real paths that commands have written or removed. A folder with many stands for them. */
+/**
+ * The real paths that commands have written or removed. A folder that has many is listed in place
+ * of them.
+ */
 export function listWritten(site: Site): string[] {
   const { runtime } = site.context;
   function visit({ path, upper }: Overlay): string[] {

@@ -90,7 +90,7 @@ export type Placement = Pick<
 export interface Isolation {
   /** What status says of it, after its name. */
   summary: string;
-  /** Why it cannot be used here and what would mend that, or undefined when it can. */
+  /** Returns why it cannot be used here and how to fix that, or undefined when it can. */
   problem(context: CellContext, settings: Settings): Promise<string | undefined>;
   /** Starts or joins what the stage's commands share. */
   prepare?(site: Site, state: SandboxState): Promise<Sandbox>;

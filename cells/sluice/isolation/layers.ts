@@ -29,7 +29,10 @@ export function stageFolder(site: Site): string {
   return site.overlaid.ground.folder;
 }
 
-/** A folder to mount. Inside the cache, a command could swap it for a link and have anything mounted. */
+/**
+ * Returns a folder next to the cache, for mounting. If it were inside the cache, a command could
+ * replace it with a link, and so choose what is mounted.
+ */
 export function besideCache(site: Site, name: string): string {
   return `${site.cache}-${name}`;
 }
@@ -48,7 +51,10 @@ export function isWithin(site: Site, folders: readonly string[], path: string): 
   return folders.some((folder) => below(site.context.runtime.os, folder, path) !== undefined);
 }
 
-/** The stage at the workspace's path, with the `writable` real paths open around it, but for the `sealed`. */
+/**
+ * Returns the mounts that put the stage at the workspace's path, make the real paths in `writable`
+ * writable, and keep those in `sealed` read-only.
+ */
 export function stageLayers(
   site: Site,
   writable: readonly string[],

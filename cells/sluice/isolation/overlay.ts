@@ -150,9 +150,9 @@ function identityOf(runtime: Runtime, { path, upper }: Overlay): string {
 }
 
 /**
- * An overlay cannot cover a folder that has mounts inside it. Such a folder gets a skeleton in its
- * place, with its files and an empty folder for each of its own, and each of those is overlaid.
- * A real folder that has gone gets an empty skeleton.
+ * An overlay cannot cover a folder that has mounts inside it. Such a folder is replaced by a
+ * skeleton: a copy of its files, with an empty folder for each subfolder. Each subfolder then gets
+ * its own overlay. A real folder that has gone gets an empty skeleton.
  */
 function plan(
   ground: Ground,

@@ -1,4 +1,4 @@
-/** Gets the parts of a bubblewrap sandbox that outlast one command ready. */
+/** Prepares the parts of a bubblewrap sandbox that outlast one command. */
 import { withLock } from "../../../core/claims.ts";
 import { createFile, makePrivateFolder, readText, replaceWith } from "../../../core/files.ts";
 import type { ProgramResult } from "../../../core/process/program.ts";

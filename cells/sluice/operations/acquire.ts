@@ -51,7 +51,8 @@ export function acquireStage(
   const { store, context: { runtime } } = project;
   return withReadyStage(project, { ...options, writes: true }, async (_, ready) => {
     const recorder = await project.recorder();
-    // A call that ends earlier records its own step. A job or a shell does not.
+    // Another call records its own step when it ends. A job or a shell does not, so its changes may
+    // end up in this step.
     const atStart = store.users().filter((other) => !isCall(other));
     const claim = store.use(user);
     let finished: Promise<Step | undefined> | undefined;

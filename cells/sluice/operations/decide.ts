@@ -55,7 +55,7 @@ export async function decide<Data>(
   const answer = await project.withStage(options, async (stage) => {
     const proposal = await propose(stage, only);
     if (only) {
-      // An id names one change exactly, so one that has altered is refused already.
+      // No comparison is needed: selecting by id refuses a change that was edited meanwhile.
       const { text, data } = await proposal.act();
       const share = `${only.length} of the ${asked!.parts!.length} changes`;
       return {
@@ -72,7 +72,10 @@ export async function decide<Data>(
   return project.withNotices(answer);
 }
 
-/** These changes as the parts of a question, with context to spare, since the asker cannot fetch more. */
+/**
+ * Returns these changes as the parts of a question. They have extra context, because the review
+ * screen cannot fetch more for a request.
+ */
 export function partsOf(files: readonly FileChange[], numbers: ReadonlySet<number>): ShownChange[] {
   return files.flatMap((file) => showFile(file, { ...IN_FULL, context: 20 }))
     .filter(({ number }) => numbers.has(number));

@@ -67,7 +67,8 @@ async function discardStage(
   const { hasDroppedWork, lastNumber } = (await project.recorder()).history(stage);
   const hasWork = hasDroppedWork || await holdsWork(stage, pending);
   const onlyIgnored = !hasWork && await hasIgnoredChanges(project, stage);
-  // Ignored files and superseded versions may be work too, but never displace a stage that held changes.
+  // Only one discarded stage is kept. A stage whose only work is ignored files or old steps is kept
+  // only if there is no earlier one.
   let restorable = hasWork || (onlyIgnored || lastNumber > 0) && !earlier;
   if (onlyIgnored) lines.push("Its changes to ignored files went with it.");
   const leftovers = await putAway(project, stage, restorable).catch((error) => {
@@ -200,7 +201,8 @@ async function restoreChanges(
   ];
   await renumber(stage, settings, { revival, named });
   const hasStage = store.restorable() !== undefined;
-  // What is in conflict can be tried again, unless that would stand in the way of a whole stage.
+  // After a conflict the journal stays, for another try. But not if there is a discarded stage,
+  // because `restore` would then never reach that.
   if (conflicts.length === 0 || hasStage) await dropped.end();
 
   const lines = [];
@@ -223,7 +225,8 @@ async function hasIgnoredChanges({ settings }: Project, stage: Stage): Promise<b
 /** Sets a stage aside or removes it. Returns a note if some files could not be removed. */
 async function putAway({ store }: Project, stage: Stage, keep: boolean): Promise<string[]> {
   stage[Symbol.dispose]();
-  // A later restore must go back to the other stage, and not further into this one.
+  // Once this stage is brought back, the next restore must return to the other stage, and not bring
+  // back this one's discarded changes.
   Journal.erase(store.runtime, stage.droppedFolder);
   if (keep) await store.setAside(stage.folder);
   const remains = keep ? undefined : await store.destroy(stage.folder);

@@ -128,7 +128,10 @@ export async function syncIfClean(
   }
 }
 
-/** With nothing pending a stage looks clean, so a command must not run on old files unannounced. */
+/**
+ * Warns of drift in a stage that has nothing pending but is not clean, since the user expects it to
+ * have synced.
+ */
 async function lagOf(stage: Stage, settings: Settings, { signal }: VerbOptions): Promise<string[]> {
   const { capture } = await captureReal(stage, settings, signal);
   const paths = driftOf(stage, capture).drift.map(({ path }) => path);

@@ -114,7 +114,8 @@ async function takeBack(project: Project, stage: Stage, applied: Journal): Promi
   const blocked = new Set(
     open.filter(({ path }) => isUnder(inTheWay, path)).map(({ group }) => group),
   );
-  // Where the person has gone back already, a base that has moved on since is left, and shows as drift.
+  // The person has reverted these paths already. If the base has changed since the apply, it stays,
+  // and the difference shows as drift.
   const back = held.map((update) =>
     same(stage.base.get(update.path), update.from) ? update : { ...update, base: undefined }
   );
@@ -176,7 +177,8 @@ function restage(
   const leftInBase = new Map(forward.map(({ path, base }) => [path, base?.item]));
   for (const { path, from: applied, to: original, group, implied } of backward) {
     const [based, staged] = [base.get(path), tree.item(path)];
-    // An edit that was made on top of the applied state takes its place, but a plain revert does not.
+    // A later edit in the stage builds on the applied state, so it stays. A staged file that was
+    // only reverted is written again.
     if (same(based, applied) && !same(staged, original)) continue;
     const isKnown = [based, applied, original].some((known) => same(staged, known));
     // A merge wrote the person's edits too, and the stage must get those as a sync would bring them.

@@ -85,7 +85,8 @@ export async function refreshOverlaid(stage: Stage, rules: CaptureRules): Promis
     }
   }
   tree.forget();
-  // A row for a path that is in neither tree would pass for a removal if the real folder got it again.
+  // Drop the rows of paths that neither tree has. If the real folder got such a path again, the
+  // stage would seem to have deleted it.
   for (const path of index.keys()) {
     const isOverlaid = overlaid.all.some((folder) => path.startsWith(`${folder.path}/`));
     if (isOverlaid && !tree.item(path) && !real.item(path)) index.delete(path);

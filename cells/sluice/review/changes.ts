@@ -28,7 +28,7 @@ export function impliedFolders(
   return new Map(differences.filter(isImplied).map((folder) => [folder.path, folder]));
 }
 
-/** Returns the two digests of a difference. */
+/** Returns a difference as a `FileChange`, with the digests of both contents and no parts yet. */
 export async function fileChangeOf({ path, before, after }: Difference): Promise<FileChange> {
   const [old, now] = await Promise.all(
     [before, after].map((item) => item ? contentDigest(item) : ""),
@@ -36,7 +36,10 @@ export async function fileChangeOf({ path, before, after }: Difference): Promise
   return { path, before, after, digests: [old, now], parts: [] };
 }
 
-/** Pairs renames, and splits each file into parts without numbers. `earlier` keeps both as they were last shown. */
+/**
+ * Pairs renames, and splits each file into parts without numbers. The renames and hunks in
+ * `earlier` are kept as they were last shown.
+ */
 export async function splitIntoParts(
   unpaired: readonly FileChange[],
   earlier: (path: string) => readonly Numbered[] = () => [],

@@ -70,7 +70,10 @@ export class ReviewMarks {
     this.#runtime.remove(this.#pathOf(reader));
   }
 
-  /** Ends a series. Every reader whose changes were all applied may start afresh. */
+  /**
+   * Ends a series. A reader whose changes were all applied may then select anything, like one who
+   * has not reviewed.
+   */
   async finish(series: string, applied: ReadonlySet<number>): Promise<void> {
     for (const path of this.#paths()) {
       const mark = this.#read(path);

@@ -149,7 +149,7 @@ function matcher(earlier: Numbered, file: FileChange): (part: Part) => Part | un
   const isSameBase = earlier.digests[0] === file.digests[0];
   const identify = ({ key, hunk }: Part) => isSameBase && hunk ? `${key}@${hunk.oldStart}` : key;
   const [old, now] = [earlier.parts, file.parts].map((parts) => {
-    // An identity that two parts share stands for neither.
+    // Two parts with the same identity cannot be told apart, so neither is matched.
     const unique = new Map<string, Part | undefined>();
     for (const part of parts) {
       unique.set(identify(part), unique.has(identify(part)) ? undefined : part);

@@ -79,8 +79,8 @@ export async function savePending(stage: Stage, { state, numbering }: Pending): 
 }
 
 /**
- * Stores the numbering as it is now. Call it just before and just after the base moves. A number
- * then follows its hunk across that move, and never across an edit of the stage as well.
+ * Stores the numbering as it is now. Call it just before and just after the base moves. A hunk is
+ * then matched to its number when either the base or the stage has changed, but never both.
  */
 export async function renumber(
   stage: Stage,

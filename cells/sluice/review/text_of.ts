@@ -7,8 +7,8 @@ import { TEXT_BYTES } from "./file_change.ts";
 const SAMPLE_BYTES = 8000;
 
 /**
- * Returns the text of a file for a reader, as UTF-8, or undefined if it has none. This takes more
- * than git does: a script runs just as well with a NUL in it, or in UTF-16.
+ * Returns the text of a file for a reader, as UTF-8, or undefined if it has none. More files count
+ * as text here than in git: a script runs just as well with a NUL in it, or in UTF-16.
  */
 export function textOf(
   item: Item | undefined,

@@ -78,7 +78,8 @@ export class Snapshot {
     if (removesFolder) { for (const path of this.keys()) countChild(path, 1); }
 
     const set = (path: string, item: Item | undefined) => {
-      // A stored folder's stamp says that its names are known. With other names it is a new item.
+      // A stored folder's stamp lets a capture skip listing it. When it gains or loses a name, it
+      // is replaced by an item without a stamp.
       if (!now(path) || !item) {
         edits.set(parentOf(path), itemOf("folder", now(parentOf(path))!.mode));
       }

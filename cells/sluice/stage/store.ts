@@ -234,7 +234,7 @@ export class StageStore {
     return names ? [`Not finished in the stage, so a file may be half written: ${names}.`] : [];
   }
 
-  /** Throws if the stage has a user, or with `counts` one of that kind. */
+  /** Throws if a command, job or terminal is using the stage. `counts` can limit that to some of them. */
   refuseIfInUse(verb: string, session?: string, counts = (_: StageUser) => true): void {
     const users = this.users().filter(counts);
     if (users.length === 0) return;

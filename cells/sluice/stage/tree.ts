@@ -54,7 +54,7 @@ export class Tree {
     return path === "" ? this.root : `${this.root}/${path}`;
   }
 
-  /** A plain `lstat`, but that a whiteout in the stage is nothing. */
+  /** Like `lstat`, except that a whiteout in the stage counts as a missing path. */
   stat(path: string): Stat | undefined {
     const stat = this.runtime.lstat(this.full(path));
     return this.isStaged && isWhiteout(stat) ? undefined : stat;

@@ -56,7 +56,7 @@ function stepsOf({ kind, hunk }: Part, blame: Blame, removal: Steps): Steps {
 function currentBlame(history: History, { path, from, before, after }: FileChange): Blame {
   const revisions = history.revisions.get(path) ?? [];
   const blame = blameAt(history, revisions, revisions.length - 1);
-  // What a renamed file has at its new path is compared with nothing, unless a step has put it there.
+  // A renamed file has no earlier version at its new path, unless a step recorded one there.
   const unchanged = from === undefined ? before : undefined;
   const recorded = history.pending.has(path) ? history.pending.get(path)!.after : unchanged;
   if (sameVersion(recorded, after)) return blame;
@@ -126,7 +126,7 @@ function edited(blame: Blame, hunks: readonly number[], own: Steps): Int32Array 
     const [first, last] = [2 * oldStart, 2 * (oldStart + oldLines)];
     slots.set(blame.slots.subarray(read, first), written);
     written += first - read;
-    // Lines that were pending keep their earlier makers too.
+    // Lines that were already pending also keep the steps that made them earlier.
     const set = blame.sets.push(union(wasPending ? stepsIn(blame, first, last) : [], own)) - 1;
     if (newLines === 0) slots[written] = set;
     for (let line = 0; line < newLines; line++) slots[written + 2 * line + 1] = set;

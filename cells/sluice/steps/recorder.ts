@@ -92,7 +92,10 @@ export class Recorder {
     );
   }
 
-  /** Sets `steps` on these pending changes. With `record`, changes that no step has yet become one first. */
+  /**
+   * Sets `steps` on these pending changes. With `record`, any that are in no step are first
+   * recorded as a new step.
+   */
   async attribute(
     stage: Stage,
     files: readonly FileChange[],
