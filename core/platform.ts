@@ -93,7 +93,10 @@ export function reservedOnWindows(name: string): "device" | "ending" | undefined
   return /[. ]$/.test(name) && name !== "." && name !== ".." ? "ending" : undefined;
 }
 
-/** A Windows path in the form that opens exactly the file that it names, though that be `nul` or `a.`. */
+/**
+ * A Windows path in the form that opens exactly the file that it names, even if the name is `nul`
+ * or `a.`.
+ */
 export function exactPath(path: string): string {
   const names = path.split(/[\\/]+/);
   if (!names.some(reservedOnWindows) || names.includes(".") || names.includes("..")) return path;

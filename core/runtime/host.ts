@@ -7,7 +7,7 @@ export type EndingSignal = keyof typeof ENDING_SIGNALS;
 
 /** How a program is run on this process's terminal. */
 export interface AttachOptions extends SpawnOptions {
-  /** Hangs the program up. */
+  /** Ends the program, with SIGHUP or on Windows SIGTERM. */
   signal: AbortSignal;
   /** Its standard input, in place of the terminal. It need not read all of it. */
   input?: Uint8Array;

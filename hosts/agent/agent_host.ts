@@ -100,14 +100,15 @@ export interface Session {
   judge(line: string, cwd: string): Promise<Verdict>;
   /**
    * Like `judge`, for a host that starts its shell only after a yes. If the verdict is to ask, the
-   * line may pass the gate once. Its key is the trimmed line. `wasDeclined` is asked when it comes.
+   * line may pass the gate once, under its trimmed text as the key. When the shim then gets the
+   * line, `wasDeclined` is called, and true cancels that pass.
    */
   askOnce(line: string, cwd: string, wasDeclined?: () => boolean): Promise<Verdict>;
   /** Returns why a file tool may not use these paths, if it may not. */
   checkPaths(use: "read" | "write", paths: readonly unknown[], cwd: string): string | undefined;
   /** Lets the line with this key pass the gate once. */
   allow(key: string): void;
-  /** Takes that back for every line. */
+  /** Cancels every pass that `allow` or `askOnce` has given. */
   revoke(): void;
   /** Keeps a line for the shim, and returns the id that it asks for it by. */
   keep(line: string): string;

@@ -59,7 +59,10 @@ export function serveCalls(
   };
 }
 
-/** Calls `look` when a folder changes, and every `ms` too, since events can be late or used up. */
+/**
+ * Calls `look` when a folder changes, and every `ms` too, since events can be late and the system's
+ * watches can run out.
+ */
 export function watchAndPoll(
   runtime: Runtime,
   folder: string,

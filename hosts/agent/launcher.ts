@@ -36,11 +36,11 @@ export interface AgentOptions {
   args?: readonly string[];
   /** The folder that it starts in: absolute, or below the workspace. The default is the top. */
   cwd?: string;
-  /** Hangs the host up. */
+  /** Ends the host, with SIGHUP or on Windows SIGTERM. */
   signal?: AbortSignal;
-  /** Takes the progress of the first copy. */
+  /** Receives the progress of the first copy. */
   progress?: (progress: Progress) => void;
-  /** Takes what the person should know. */
+  /** Receives notices for the person. */
   onNotice?: (text: string) => void;
   /** Called just before the host gets the terminal, and Ctrl-C with it. */
   onStart?: () => void | Promise<void>;

@@ -135,7 +135,10 @@ export class Lines {
   }
 }
 
-/** Returns a line and its folder as sluice takes them. A call starts in the project, so it may have to leave it. */
+/**
+ * Returns a line and its folder as sluice takes them. A call must start in the project, so for a
+ * folder outside it the line begins with a `cd`.
+ */
 export function placeLine(
   { runtime, workspace, tree, confined }: Launch,
   line: string,

@@ -12,7 +12,8 @@ const PATIENCE_SECONDS = 60;
 /** Returns the command that runs the host with the proof's input. */
 export function proofCommand(program: string, { args, input }: Proof): string[] {
   const feed = `{ printf '%s\\n' ${input.map(quote).join(" ")}; sleep ${PATIENCE_SECONDS}; }`;
-  // The last word tells the reader that the host has ended, which the open input would hide.
+  // `echo ended` tells `requireProof` that the host has exited. The `sleep` keeps the pipeline
+  // running, and would hide that.
   return ["sh", "-c", `${feed} | { "$@"; echo; echo ended; }`, "sh", program, ...args];
 }
 

@@ -31,7 +31,10 @@ export type CellName = keyof typeof CELLS;
 export const USUAL_CELLS: readonly CellName[] = ["sluice", "tool-break", "rtk-backends"];
 
 export interface OpenOptions {
-  /** The cells to load, besides those that the settings file names, whose mistakes must not go unseen. */
+  /**
+   * The cells to load. Those that the settings file names are loaded too, so that mistakes in their
+   * sections are reported.
+   */
   cells: readonly CellName[];
   /** The cell that the verb is of no use without. */
   needs?: CellName;

@@ -56,7 +56,8 @@ async function carryOut(
     const pending = (await sluice.diff({ ...options, stat: true, peek: true })).data.changes;
     const same = pending.filter(({ id }) => ids.has(id));
     const merge = verb === "apply" && same.some(({ path }) => merges.has(path));
-    // One apply is one undo, and its leave to merge would reach the files that were not given it.
+    // All changes go in one apply, so that one undo takes them back. But `merge` covers the whole
+    // apply, so files that may not be merged are kept out of it.
     const unmerged = merge
       ? same.filter(({ conflict, path }) => conflict && !merges.has(path))
       : [];

@@ -17,7 +17,7 @@ const isAllAccepted = (state: State) =>
 /** Asks the next question that has no answer in `consent`, or ends the review. */
 export function finish(state: State, consent: Consent = {}): Next {
   const due: Record<Question, boolean> = {
-    // Commits land whole, so they are offered unasked only when nothing has been held back.
+    // Commits land whole, so they are offered without `L` only when every change is accepted.
     commits: state.commits.length > 0 && isAllAccepted(state),
     merge: !state.request && unmerged(state).length > 0,
     drop: changesWith(state, "drop").length > 0,

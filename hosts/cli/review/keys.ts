@@ -25,7 +25,7 @@ const MORE_CONTEXT = 10;
 const READING: Mode = { name: "reading" };
 
 const say = (state: State, message: string): State => ({ ...state, message });
-/** After a move by hand, `k` only moves. */
+/** A move clears the trail, so that a `k` after it takes back no answer. */
 const move = (to: (state: State) => State): Action => (state) => ({ ...to(state), trail: [] });
 const onBlock = (act: (state: State, block: Block, now: number) => Next): Action => (state, now) =>
   state.blocks.length > 0 ? act(state, state.blocks[state.cursor], now) : state;
@@ -267,7 +267,7 @@ export function press(before: State, key: Key, now: number): Next {
 
 function answerQuestion(state: State, mode: Mode & { name: "question" }, yes: boolean): Next {
   const { question, consent } = mode;
-  // A no after L takes back the L, and must not end a review that the person is in the middle of.
+  // When the question came from `L`, a no returns to the review, and does not end it.
   if (!consent && !yes) return { ...state, mode: READING };
   return finish(state, { ...consent, [question]: yes });
 }

@@ -85,7 +85,8 @@ export function scroll(state: State, rows: number): State {
   const [first, last] = [shown[0].block, shown.at(-1)!.block];
   if (compare(next.top, state.top) === 0) return { ...next, cursor: rows > 0 ? last : first };
   if (state.cursor > last) return { ...next, cursor: last };
-  // Of a block that has scrolled away, only context may be left, and that is no ground for an answer.
+  // The cursor must not stay on a block of which only context lines are visible, because the person
+  // cannot see what they would answer.
   const isInSight = ({ block, line }: Position) => {
     const content = linesOf(next, block)[line];
     if (content.kind === "text") return content.role === "heading";
@@ -114,7 +115,7 @@ export function continuesBelow(state: State): boolean {
   return state.blocks.length > 0 && !isVisible(state, lastRowOf(state, state.cursor));
 }
 
-/** Mends the position after the layout has changed under it. */
+/** Corrects the scroll position after the layout has changed. */
 export function steady(state: State): State {
   if (state.blocks.length === 0) return state;
   const next = withTop(state, state.top);

@@ -32,9 +32,12 @@ export interface Ending {
   consent?: Consent;
 }
 
-/** The least time between two looks at the source. A slow look waits longer, so that it takes a tenth of the time. */
+/**
+ * The least time between two refreshes. After a slow one the wait is longer, so that refreshing
+ * takes a tenth of the time at most.
+ */
 const REFRESH_MS = 500;
-/** A look can hold up a key, so it waits for a pause of this length. */
+/** A refresh can delay a key, so it waits until no key has been pressed for this long. */
 const PAUSE_MS = 250;
 const SAVE_MS = 200;
 /** What was typed before the screen came up was not meant for it. */
@@ -152,7 +155,8 @@ class Session {
         try {
           await closed;
           await this.#source.edit?.(effect.path, effect.line);
-          // The person made these changes, so no key can be too soon for them.
+          // The person made these changes, so they can be answered at once, without the usual
+          // delay.
           await this.#refresh(-Infinity);
         } catch (error) {
           // It may say where the person's text is, so it also stays in the terminal's history.

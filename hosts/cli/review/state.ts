@@ -126,7 +126,7 @@ export interface State extends Contents {
   search?: { text: string; block: number; line: number };
   /** Shown until the next key. */
   message?: string;
-  /** The same, but no news takes its place. */
+  /** An error, shown until the next key. Unlike `message`, it is not replaced when the stage changes. */
   problem?: string;
 }
 
