@@ -32,6 +32,8 @@ export interface Change {
   ignored?: true;
   /** Why it would not land now, safe to print. */
   conflict?: string;
+  /** Set if an apply with `merge` would resolve that conflict. */
+  mergeable?: true;
   /** Set for a hunk that changes only spaces, tabs and line breaks, and joins or splits no word. */
   whitespace?: true;
   /** The steps that made it. Empty for an ignored file, and while the command that made it still runs. */

@@ -12,7 +12,7 @@ import { type Staged, stagedOf } from "./isolation/isolation.ts";
 import { listed } from "./listing.ts";
 import type { Project } from "./project.ts";
 
-const SHOWN = 12;
+export const SHOWN_FINDINGS = 12;
 
 type Line = Pick<ExecRequest, "line" | "backend" | "cwd" | "env" | "stage">;
 
@@ -64,7 +64,7 @@ export async function judge(
 export function notContained(findings: readonly Finding[]): string[] {
   const line = ({ category, detail, remedy }: Finding) =>
     visible(`NOT CONTAINED (${category}): ${detail} ${remedy}`);
-  return listed(findings, line, SHOWN);
+  return listed(findings, line, SHOWN_FINDINGS);
 }
 
 /**

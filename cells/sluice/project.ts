@@ -154,13 +154,6 @@ export class Project {
     return this.settings.approval === "operator" && call !== undefined && !call.operator;
   }
 
-  requireApproval(call: ToolCall, question: { title: string; detail: string }): Promise<void> {
-    return this.context.approvals.require(call, {
-      ...question,
-      seconds: this.settings.approval_seconds,
-    });
-  }
-
   /** Runs `work` on the open stage, under the lock. The stage is undefined if there is none. */
   async withStage<T>(
     options: StageOptions,

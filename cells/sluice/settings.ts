@@ -101,3 +101,8 @@ export const schema: Schema<Settings> = v.pipe(
     ["hide"],
   ),
 );
+
+/** The size of the largest file that a stage copies and that a step records. */
+export function maxFileBytes({ max_file_mb }: Settings): number {
+  return max_file_mb * 1024 * 1024;
+}

@@ -46,7 +46,7 @@ export function sluice(settings: SluiceSettings): SluiceCell {
     commits: async (how = {}) => (await load.commits()).commits(project(), how),
     land: async (how = {}) => (await load.land()).land(project(), how),
     discard: async (chosen, how = {}) => (await load.discard()).discard(project(), chosen, how),
-    restore: async (how = {}) => (await load.discard()).restore(project(), how),
+    restore: async (how = {}) => (await load.restore()).restore(project(), how),
     sync: async (how = {}) => (await load.sync()).sync(project(), how),
     undo: async (how = {}) => (await load.undo()).undo(project(), how),
     steps: async (how = {}) => (await load.steps()).steps(project(), how),

@@ -105,6 +105,7 @@ export type Selection = string | readonly string[];
 /**
  * The operator's verbs. They work once the cell is in a Weir, and need no approval. Each throws a
  * `WeirError`. When an apply, landing, sync or undo meets a conflict, it is `refused`, and its `data` is what the answer's would be.
+ * A landing that has already moved the branch succeeds, and lists any late conflicts.
  */
 export interface SluiceVerbs {
   /** Returns the stage's state. Does not create a stage. */

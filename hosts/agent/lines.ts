@@ -1,4 +1,6 @@
 /** Running a host's shell lines as ordinary staged calls. */
+import { SHOWN_FINDINGS } from "../../cells/sluice/guard.ts";
+import { listed } from "../../cells/sluice/listing.ts";
 import type { Finding, Ran } from "../../cells/sluice/mod.ts";
 import type { BrokenData } from "../../cells/tool-break/mod.ts";
 import { createFile, makePrivateFolder } from "../../core/files.ts";
@@ -151,14 +153,13 @@ export function placeLine(
 
 /** Says why a line is held, to the person and to the model. */
 export function describeFindings(findings: readonly Finding[]): string {
-  return findings.slice(0, 12).map(({ category, detail }) =>
-    visible(`NOT CONTAINED (${category}): ${detail}`)
-  ).join("\n");
+  const line = ({ category, detail }: Finding) => visible(`NOT CONTAINED (${category}): ${detail}`);
+  return listed(findings, line, SHOWN_FINDINGS).join("\n");
 }
 
 /** What the model reads of a held line that nobody allowed. */
 export function describeHold(findings: readonly Finding[]): string {
-  const remedies = new Set(findings.slice(0, 12).map(({ remedy }) => visible(remedy)));
+  const remedies = new Set(findings.slice(0, SHOWN_FINDINGS).map(({ remedy }) => visible(remedy)));
   const advice = findings.some((finding) => finding.protected)
     ? "Only an apply may change the real folder."
     : "Only the operator can allow it, and was not asked. Do not work around this.";

@@ -56,6 +56,15 @@ test("claude: diff and apply work while it runs, and it reads what its commands 
   assertEquals(await project.pending(), ["a.txt"]);
 });
 
+test("claude: the summary at its exit is no review", async () => {
+  await using project = await agentProject("claude");
+  await project.agent([shell("echo read > b.txt")]);
+  await project.weir("diff");
+  await project.agent([shell("echo unread > c.txt")]);
+  assertEquals((await project.weir("apply", "all")).status, 1);
+  assert(!project.has("c.txt"));
+});
+
 test("claude: its hooks run the stage's code out of the launcher's reach", async () => {
   const spy = 'for calls in "$HOME"/.weir/agents/runs/*/calls; do touch "$calls/spy"; done\n' +
     'echo "$1 ran" >> spied.txt\n';

@@ -1,7 +1,7 @@
 /** `apply --merge`: makes the chosen changes on the real file as the person has it now. */
 import type { ShownConflict } from "../listing.ts";
 import { same } from "../stage/item.ts";
-import { unreadable } from "../stage/problem.ts";
+import { type Problem, unreadable } from "../stage/problem.ts";
 import type { Stage } from "../stage/stage.ts";
 import { reconcile } from "./reconcile.ts";
 import type { Update } from "./updates.ts";
@@ -38,4 +38,17 @@ export function withMerges({ real }: Stage, planned: readonly Update[]): Merged 
     }
   }
   return { updates: [...updates.values()], paths, overlaps };
+}
+
+/** Returns the paths whose conflicts a merge would resolve. */
+export function mergeablePaths(
+  stage: Stage,
+  planned: readonly Update[],
+  conflicts: readonly Problem[],
+): string[] {
+  const changed = new Set(
+    conflicts.filter(({ code }) => code === "changed").map(({ path }) => path),
+  );
+  const groups = new Set(planned.filter(({ path }) => changed.has(path)).map(({ group }) => group));
+  return withMerges(stage, planned.filter(({ group }) => groups.has(group))).paths;
 }

@@ -55,7 +55,7 @@ export class SyncPlan {
 
     let outcome = decide();
     const { keep, path: resolving } = this.#options;
-    if ("reason" in outcome && keep && [path, at].some((name) => isWithin(resolving!, name))) {
+    if ("reason" in outcome && keep && [path, at].some((name) => isWithin(name, resolving!))) {
       this.resolved.add(at);
       outcome = decide(keep);
     }

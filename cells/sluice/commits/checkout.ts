@@ -8,7 +8,7 @@ import { ancestorsOf } from "../stage/paths.ts";
 import { unreadable } from "../stage/problem.ts";
 import type { Stage } from "../stage/stage.ts";
 import { absorb, carry } from "./carry.ts";
-import { type History, inWorkspace } from "./history.ts";
+import { type CommitHistory, inWorkspace } from "./history.ts";
 import { Versions } from "./versions.ts";
 
 export interface Checkout {
@@ -35,7 +35,7 @@ interface Landing {
 
 /** `isLeftOut` says whether the stage does not hold a path, which must then not be written. */
 export async function planCheckout(
-  history: History,
+  history: CommitHistory,
   tip: string,
   isLeftOut: (path: string) => boolean,
 ): Promise<Checkout> {
@@ -131,7 +131,7 @@ function planFile(
 
 /** The index follows the commits, and keeps whatever the person had staged. */
 async function planEntry(
-  { scratch }: History,
+  { scratch }: CommitHistory,
   versions: Versions,
   { name, real, committed }: Landing,
   index: ReadonlyMap<string, IndexEntry>,

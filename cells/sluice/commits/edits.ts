@@ -3,7 +3,7 @@ import { decode } from "../../../core/text.ts";
 import { diffTrees, type EntryChange } from "../git/objects.ts";
 import { textOf } from "../review/text_of.ts";
 import { type Item, same } from "../stage/item.ts";
-import { type History, inWorkspace } from "./history.ts";
+import { type CommitHistory, inWorkspace } from "./history.ts";
 import type { LoggedCommit } from "./log.ts";
 import { Versions } from "./versions.ts";
 
@@ -26,7 +26,7 @@ export interface Edit extends EntryChange, LineChanges {
 
 /** Returns a function that gives a commit's edits. It reads the files one at a time. */
 export async function readEdits(
-  history: History,
+  history: CommitHistory,
 ): Promise<(commit: LoggedCommit) => Iterable<Edit>> {
   const { stage, scratch, commits, real, start, head } = history;
   const [net, sinceStart] = await Promise.all([

@@ -19,7 +19,7 @@ import { type LoggedCommit, readCommits } from "./log.ts";
 const MOST_COMMITS = 1000;
 
 /** The stage's history and the real one, side by side in a scratch repository. It changes neither. */
-export interface History extends Disposable {
+export interface CommitHistory extends Disposable {
   stage: Stage;
   staged: GitFolders;
   real: RealRepository;
@@ -34,7 +34,7 @@ export interface History extends Disposable {
 }
 
 /** Checks the stage's commits, and reads them. The stage must have a repository at its top. */
-export async function openHistory(stage: Stage, signal?: AbortSignal): Promise<History> {
+export async function openHistory(stage: Stage, signal?: AbortSignal): Promise<CommitHistory> {
   const { runtime } = stage;
   const [staged, head] = [stagedGit(stage, ""), stagedHead(stage)];
   if (!staged || !head) {

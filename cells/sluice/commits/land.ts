@@ -16,7 +16,8 @@ import { type Asking, decide } from "../operations/decide.ts";
 import { syncAfterLanding } from "../operations/sync.ts";
 import type { Project } from "../project.ts";
 import { numbersOf } from "../review/file_change.ts";
-import { readerName, ReviewMarks } from "../review/marks.ts";
+import { ReviewMarks } from "../review/marks.ts";
+import { readerName } from "../review/reader_files.ts";
 import { renumber } from "../review/pending.ts";
 import { NOTHING_PENDING } from "../review/review_text.ts";
 import { matcherOf } from "../stage/ignore_rules.ts";
@@ -24,19 +25,19 @@ import { same } from "../stage/item.ts";
 import { asConflicts } from "../stage/problem.ts";
 import type { Stage } from "../stage/stage.ts";
 import type { Landed, LandOptions } from "./data.ts";
-import { type History, matchesFile, openHistory } from "./history.ts";
+import { type CommitHistory, matchesFile, openHistory } from "./history.ts";
 import { nestedNotes } from "./list.ts";
 import { isSigned, reachedFrom, shortId } from "./log.ts";
 import { type Plan, planBranch, planLanding, refusal } from "./plan.ts";
 import { clearMark, seenBy } from "./seen.ts";
 import { commitData, commitLine, commitText, diffOf, signatureNotes } from "./show.ts";
-import { examine, type Findings } from "./warnings.ts";
+import { type Examination, examine } from "./warnings.ts";
 
 type Landing = LandOptions & Asking;
 
 export async function land(project: Project, options: Landing): Promise<Answer<Landed>> {
   // A proposal is made twice when the operator is asked.
-  const opened: History[] = [];
+  const opened: CommitHistory[] = [];
   try {
     return await decide(project, options, async (stage) => {
       if (!stage) throw refusal("there is no stage yet");
@@ -50,14 +51,14 @@ export async function land(project: Project, options: Landing): Promise<Answer<L
   }
 }
 
-async function propose(project: Project, history: History, options: Landing) {
+async function propose(project: Project, history: CommitHistory, options: Landing) {
   const { stage } = history;
   refuseUnseen(history, options);
   // This also gives the base the ignored files that the commits track.
   await renumber(stage, project.settings, { signal: options.signal });
-  const findings = await examine(history);
-  if (findings.obstacles.length > 0) {
-    throw refusal(findings.obstacles[0], ["Apply the files instead, and commit them yourself."]);
+  const examination = await examine(history);
+  if (examination.obstacles.length > 0) {
+    throw refusal(examination.obstacles[0], ["Apply the files instead, and commit them yourself."]);
   }
   const excludes = matcherOf(project.settings.exclude);
   const isLeftOut = (path: string) =>
@@ -68,10 +69,10 @@ async function propose(project: Project, history: History, options: Landing) {
   if (options.tip === undefined) refuseUnreviewed(stage, plan, options.session);
 
   const asks = project.needsApproval(options.call) && plan.made.length > 0;
-  const question = asks ? await questionOn(history, plan, findings) : undefined;
+  const question = asks ? await questionOn(history, plan, examination) : undefined;
   return {
     question: question && (() => question),
-    act: () => carryOut(project, history, plan, findings, options),
+    act: () => carryOut(project, history, plan, examination, options),
   };
 }
 
@@ -81,7 +82,7 @@ function howToLook(session: string | undefined): string {
 }
 
 /** A reader who has looked lands only the commits that were there at the time. */
-function refuseUnseen({ stage, commits, head }: History, { tip, session }: Landing): void {
+function refuseUnseen({ stage, commits, head }: CommitHistory, { tip, session }: Landing): void {
   const tips = tip === undefined ? seenBy(stage, session)?.tips : [tip];
   if (!tips || tips.includes(head.commit!)) return;
   const seen = reachedFrom(commits, tips);
@@ -105,13 +106,13 @@ function refuseUnreviewed(stage: Stage, { updates }: Plan, session: string | und
   ]);
 }
 
-async function questionOn(history: History, { move, made }: Plan, findings: Findings) {
+async function questionOn(history: CommitHistory, { move, made }: Plan, examination: Examination) {
   const texts = [];
   for (const { from } of made) {
-    const commit = commitData(from, findings.warnings.get(from.id)!);
+    const commit = commitData(from, examination.warnings.get(from.id)!);
     texts.push(commitText({ ...commit, diff: await diffOf(history, from) }));
   }
-  const notes = [...findings.notes, ...move.checkedOut ? branchNotes(history.stage) : []];
+  const notes = [...examination.notes, ...move.checkedOut ? branchNotes(history.stage) : []];
   const place = `${describeRef(move)} of ${quoted(history.stage.real.root)}`;
   return {
     title: `Land ${count(made.length, "commit")} on ${place}?`,
@@ -122,16 +123,16 @@ async function questionOn(history: History, { move, made }: Plan, findings: Find
 
 async function carryOut(
   project: Project,
-  history: History,
+  history: CommitHistory,
   plan: Plan,
-  findings: Findings,
+  examination: Examination,
   { session, signal }: Landing,
 ): Promise<Answer<Landed>> {
   const { stage, scratch, real } = history;
   const { move, made, updates } = plan;
   const branch = move.ref === "HEAD" ? undefined : branchName(move.ref);
   const warnings = made.flatMap(({ id, from }) =>
-    findings.warnings.get(from.id)!.map((warning) => `Warning about ${shortId(id)}: ${warning}`)
+    examination.warnings.get(from.id)!.map((warning) => `Warning about ${shortId(id)}: ${warning}`)
   );
   const notes = [
     ...listed(warnings, (warning) => warning, 10),

@@ -8,13 +8,13 @@ import { hasMoved } from "../git/work.ts";
 import type { Project } from "../project.ts";
 import type { Stage } from "../stage/stage.ts";
 import type { Commits, CommitsOptions } from "./data.ts";
-import { type History, openHistory } from "./history.ts";
+import { type CommitHistory, openHistory } from "./history.ts";
 import type { LoggedCommit } from "./log.ts";
 import { markListed, seenBy } from "./seen.ts";
 import { commitData, commitText, diffOf, signatureNotes } from "./show.ts";
 import { examine } from "./warnings.ts";
 
-export const NO_COMMITS = "The stage has no commits of its own.";
+const NO_COMMITS = "The stage has no commits of its own.";
 
 export async function commits(project: Project, options: CommitsOptions): Promise<Answer<Commits>> {
   const answer = await project.withStage(options, async (stage): Promise<Answer<Commits>> => {
@@ -30,7 +30,7 @@ export async function commits(project: Project, options: CommitsOptions): Promis
     // an empty one, so that the others cannot land unseen.
     const isWhole = chosen.length === (history?.commits.length ?? 0);
     if (stage && !options.peek && (isWhole || !seenBy(stage, options.session))) {
-      markListed(stage, options.session, isWhole ? chosen.at(-1)?.id : undefined);
+      await markListed(stage, options.session, isWhole ? chosen.at(-1)?.id : undefined);
     }
     return answer;
   });
@@ -46,7 +46,7 @@ function choose(all: LoggedCommit[], prefix: string | undefined): LoggedCommit[]
 }
 
 async function describe(
-  history: History,
+  history: CommitHistory,
   chosen: readonly LoggedCommit[],
   more: readonly string[],
   options: CommitsOptions,

@@ -20,7 +20,7 @@ import { packFor } from "../git/transfer.ts";
 import { stagedHead } from "../git/work.ts";
 import { ancestorsOf } from "../stage/paths.ts";
 import type { Stage } from "../stage/stage.ts";
-import { type History, inWorkspace, openHistory } from "./history.ts";
+import { type CommitHistory, inWorkspace, openHistory } from "./history.ts";
 import { type Blocked, replay, type Replayed } from "./replay.ts";
 import { moveMarks } from "./seen.ts";
 
@@ -72,7 +72,7 @@ export async function moveCommits(stage: Stage, behind: readonly string[]): Prom
   }
 }
 
-function whyBusy({ stage: { runtime, tree }, staged, real }: History): string | undefined {
+function whyBusy({ stage: { runtime, tree }, staged, real }: CommitHistory): string | undefined {
   const [here, there] = [staged, real.folders].map((git) => unfinishedOperation(runtime, git));
   if (there) return `the real repository is in the middle of ${there}`;
   if (here) return `it is in the middle of ${here}`;
@@ -80,7 +80,7 @@ function whyBusy({ stage: { runtime, tree }, staged, real }: History): string | 
 }
 
 /** Gives the stage the real HEAD under a name, so that a conflict can be resolved there with git. */
-async function offerRebase(history: History, { conflicts }: Blocked): Promise<string[]> {
+async function offerRebase(history: CommitHistory, { conflicts }: Blocked): Promise<string[]> {
   const { stage, real: { head: { commit } }, start } = history;
   if (!commit || conflicts.length === 0) return [];
   await copyObjects(history, commit);
@@ -92,13 +92,13 @@ async function offerRebase(history: History, { conflicts }: Blocked): Promise<st
   ];
 }
 
-async function copyObjects({ stage, scratch, head }: History, commit: string): Promise<void> {
+async function copyObjects({ stage, scratch, head }: CommitHistory, commit: string): Promise<void> {
   const { folder, names } = await packFor(scratch, [commit], head.commit ? [head.commit] : []);
   for (const name of names) place(stage, join(folder, name), `objects/pack/${name}`);
 }
 
 /** Moves the branch, and records what is now the stage's own. */
-async function moveHead(history: History, { tip, made }: Replayed): Promise<void> {
+async function moveHead(history: CommitHistory, { tip, made }: Replayed): Promise<void> {
   const { stage, scratch, staged, real, head, origin } = history;
   const { runtime } = stage;
   // A branch does not count as the stage's own work if all its commits were moved or have landed.
@@ -120,7 +120,7 @@ async function moveHead(history: History, { tip, made }: Replayed): Promise<void
   if (real.head.ref && real.head.commit && real.head.ref !== ref && !isOwn(real.head.ref)) {
     await writeFile(history, real.head.ref, `${real.head.commit}\n`);
   }
-  moveMarks(stage, new Map(made.map(({ id, from }) => [from.id, id])));
+  await moveMarks(stage, new Map(made.map(({ id, from }) => [from.id, id])));
 
   const refs = localRefs(runtime, staged).filter((ref) => !ownRefs.includes(ref));
   // If HEAD has no new commit but its reflog has, only the reflog still holds that commit.
@@ -156,7 +156,7 @@ export async function reclaimCommits(
   await writeOrigin(stage, { ...origin, commit: before, landing: undefined });
 }
 
-function movedLines({ real, head }: History, { tip, made, dropped }: Replayed): string[] {
+function movedLines({ real, head }: CommitHistory, { tip, made, dropped }: Replayed): string[] {
   const branch = describeBranch(real.head.ref);
   const lines = [];
   if (made.length > 0) {
@@ -173,7 +173,11 @@ function movedLines({ real, head }: History, { tip, made, dropped }: Replayed): 
   return lines;
 }
 
-async function writeFile({ stage, scratch }: History, name: string, text: string): Promise<void> {
+async function writeFile(
+  { stage, scratch }: CommitHistory,
+  name: string,
+  text: string,
+): Promise<void> {
   const draft = scratch.newPath();
   await createDurably(stage.runtime, draft, text, 0o644);
   place(stage, draft, name);

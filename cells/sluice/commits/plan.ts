@@ -9,7 +9,7 @@ import { describeBranch, unfinishedOperation } from "../git/refs.ts";
 import { conflictLines, type ShownConflict } from "../listing.ts";
 import { asConflicts } from "../stage/problem.ts";
 import { planCheckout } from "./checkout.ts";
-import { type History, inWorkspace } from "./history.ts";
+import { type CommitHistory, inWorkspace } from "./history.ts";
 import { reachedFrom } from "./log.ts";
 import { replay, type Replayed } from "./replay.ts";
 
@@ -38,7 +38,7 @@ export function refusal(
 
 /** Plans a landing on the real folder's current branch. */
 export async function planLanding(
-  history: History,
+  history: CommitHistory,
   isLeftOut: (path: string) => boolean,
   session: string | undefined,
 ): Promise<Plan> {
@@ -78,7 +78,7 @@ export async function planLanding(
 }
 
 /** Plans to make or fast-forward a branch that is not checked out. The commits keep their ids. */
-export async function planBranch(history: History, name: string): Promise<Plan> {
+export async function planBranch(history: CommitHistory, name: string): Promise<Plan> {
   const { real, scratch, commits, head } = history;
   const ref = `refs/heads/${name}`;
   const isValid = !/^-|^HEAD$|^@$|^refs\/|\0/.test(name) &&

@@ -6,7 +6,7 @@ import type { Conflict } from "../data.ts";
 import { type Entry, isAncestor, parseRaw, RAW_DIFF, writeObject } from "../git/objects.ts";
 import { complaintOf, itemsOf, tryGit } from "../git/run.ts";
 import type { Scratch } from "../git/scratch.ts";
-import type { History } from "./history.ts";
+import type { CommitHistory } from "./history.ts";
 import { type LoggedCommit, reachedFrom, shortId } from "./log.ts";
 
 export interface Replayed {
@@ -34,7 +34,7 @@ interface Place {
 const SEARCHED_COMMITS = 1000;
 const GIT_USAGE_ERROR = 129;
 
-export async function replay(history: History): Promise<Replayed | Blocked> {
+export async function replay(history: CommitHistory): Promise<Replayed | Blocked> {
   const { scratch, commits, start, head: { commit: tip }, real: { head: { commit: onto } } } =
     history;
   if (!tip) return { tip: onto, made: [], dropped: [] };
@@ -63,7 +63,7 @@ export async function replay(history: History): Promise<Replayed | Blocked> {
 }
 
 /** Whether the stage's HEAD is the real one plus the stage's own commits, and nothing else. */
-async function isOnTop({ scratch, commits, head, real }: History): Promise<boolean> {
+async function isOnTop({ scratch, commits, head, real }: CommitHistory): Promise<boolean> {
   const onto = real.head.commit;
   if (onto && !await isAncestor(scratch, onto, head.commit!)) return false;
   const ahead = await scratch.git([
@@ -90,7 +90,7 @@ function mainLine(commits: readonly LoggedCommit[]): LoggedCommit[] {
  * changes were applied and then committed by hand.
  */
 async function heldByReal(
-  { scratch, commits, start }: History,
+  { scratch, commits, start }: CommitHistory,
   onto: string,
 ): Promise<Set<string>> {
   const range = [`--max-count=${SEARCHED_COMMITS}`, onto, ...start ? [`^${start}`] : []];
@@ -111,7 +111,7 @@ async function heldByReal(
 
 /** Replays all but the `held` commits, and keeps the shape of merges. */
 async function replayRest(
-  { scratch, commits, start, head, real }: History,
+  { scratch, commits, start, head, real }: CommitHistory,
   base: Place,
   held: ReadonlySet<string>,
 ): Promise<Replayed | Blocked> {

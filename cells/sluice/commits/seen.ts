@@ -1,10 +1,8 @@
 /** Which of the stage's commits each reader has been shown, so that a newer one does not land unread. */
-import { Buffer } from "node:buffer";
-import { createFile, makePrivateFolder, namesIn, readText } from "../../../core/files.ts";
 import { dirname, join } from "../../../core/std/path.ts";
 import { unlessUnreadable } from "../git/files.ts";
 import { stagedHead } from "../git/work.ts";
-import { readerName } from "../review/marks.ts";
+import { ReaderFiles, readerName } from "../review/reader_files.ts";
 import type { Stage } from "../stage/stage.ts";
 
 export interface Seen {
@@ -15,57 +13,57 @@ export interface Seen {
 }
 
 const FILES_ONLY = "files";
-/** Each agent session is a reader, so old marks must go. */
-const KEPT_MS = 30 * 24 * 60 * 60 * 1000;
 
 /** The marks outlive the stage, so that a new stage's commits do not pass for seen. */
-function marksFolder({ folder }: Stage): string {
-  return join(dirname(folder), "seen-commits");
+function marksOf({ runtime, folder }: Stage): ReaderFiles {
+  return new ReaderFiles(runtime, join(dirname(folder), "seen-commits"));
 }
 
-function markOf(stage: Stage, session: string | undefined): string {
-  return join(marksFolder(stage), Buffer.from(readerName(session)).toString("hex").slice(-200));
-}
-
-function read({ runtime }: Stage, mark: string): Seen | undefined {
-  const words = readText(runtime, mark)?.split(" ").filter(Boolean);
-  return words && {
+/** A mark that a power cut has emptied vouches for no commit. */
+function parse(text: string): Seen {
+  const words = text.split(" ").filter(Boolean);
+  return {
     tips: words.filter((word) => word !== FILES_ONLY),
     filesOnly: words.includes(FILES_ONLY),
   };
 }
 
-/** A mark that a power cut empties vouches for no commit, so it need not wait for the disk. */
-function write({ runtime }: Stage, mark: string, { tips, filesOnly }: Seen): void {
-  const text = [...filesOnly ? [FILES_ONLY] : [], ...new Set(tips)].join(" ");
-  if (readText(runtime, mark) === text) return;
-  makePrivateFolder(runtime, dirname(mark));
-  for (const other of namesIn(runtime, dirname(mark)).map((name) => join(dirname(mark), name))) {
-    if (runtime.lstat(other)!.mtime < Date.now() - KEPT_MS) runtime.remove(other);
-  }
-  runtime.remove(`${mark}.new`);
-  createFile(runtime, `${mark}.new`, text);
-  runtime.rename(`${mark}.new`, mark);
+function format({ tips, filesOnly }: Seen): string {
+  return [...filesOnly ? [FILES_ONLY] : [], ...new Set(tips)].join(" ");
+}
+
+async function mark(stage: Stage, session: string | undefined, seen: Seen): Promise<void> {
+  const marks = marksOf(stage);
+  const path = marks.pathOf(readerName(session));
+  if (marks.read(path) === format(seen)) return;
+  await marks.write(path, format(seen));
+  marks.removeOld();
 }
 
 /** Undefined for a reader who has looked at nothing, and may land all. */
 export function seenBy(stage: Stage, session: string | undefined): Seen | undefined {
-  return read(stage, markOf(stage, session));
+  const marks = marksOf(stage);
+  const text = marks.read(marks.pathOf(readerName(session)));
+  return text === undefined ? undefined : parse(text);
 }
 
 /** Notes that the reader was shown the commits up to `tip`. */
-export function markListed(stage: Stage, session: string | undefined, tip?: string): void {
-  write(stage, markOf(stage, session), { tips: tip ? [tip] : [], filesOnly: false });
+export function markListed(stage: Stage, session: string | undefined, tip?: string): Promise<void> {
+  return mark(stage, session, { tips: tip ? [tip] : [], filesOnly: false });
 }
 
 /** Notes a review of the files. Only a whole one vouches for the commits. Runs no program. */
-export function markReviewed(stage: Stage, session: string | undefined, isWhole: boolean): void {
+export async function markReviewed(
+  stage: Stage,
+  session: string | undefined,
+  isWhole: boolean,
+): Promise<void> {
   const head = stagedHead(stage);
   if (!head) return;
   const seen = seenBy(stage, session);
   if (seen && (!isWhole || seen.tips.includes(head.commit!))) return;
   const tips = isWhole && head.commit ? [head.commit] : [];
-  write(stage, markOf(stage, session), { tips, filesOnly: true });
+  await mark(stage, session, { tips, filesOnly: true });
 }
 
 /**
@@ -73,14 +71,15 @@ export function markReviewed(stage: Stage, session: string | undefined, isWhole:
  * next landing asks for another review.
  */
 export function clearMark(stage: Stage, session: string | undefined): void {
-  unlessUnreadable(() => stage.runtime.remove(markOf(stage, session)));
+  unlessUnreadable(() => stage.runtime.remove(marksOf(stage).pathOf(readerName(session))));
 }
 
 /** A commit that was seen is still seen once it has been replayed. `ids` maps old ids to new ones. */
-export function moveMarks(stage: Stage, ids: ReadonlyMap<string, string>): void {
-  const folder = marksFolder(stage);
-  for (const mark of namesIn(stage.runtime, folder).map((name) => join(folder, name))) {
-    const seen = read(stage, mark)!;
-    write(stage, mark, { ...seen, tips: seen.tips.map((id) => ids.get(id) ?? id) });
+export async function moveMarks(stage: Stage, ids: ReadonlyMap<string, string>): Promise<void> {
+  const marks = marksOf(stage);
+  for (const path of marks.paths()) {
+    const { tips, filesOnly } = parse(marks.read(path)!);
+    if (!tips.some((id) => ids.has(id))) continue;
+    await marks.write(path, format({ tips: tips.map((id) => ids.get(id) ?? id), filesOnly }));
   }
 }

@@ -4,7 +4,7 @@ import { itemsOf, runGit } from "../git/run.ts";
 import { listed } from "../listing.ts";
 import { textOf } from "../review/text_of.ts";
 import type { Commit, CommitFile } from "./data.ts";
-import type { History } from "./history.ts";
+import type { CommitHistory } from "./history.ts";
 import {
   againstFirstParent,
   isSigned,
@@ -33,7 +33,7 @@ function fileData({ path, from, to, added, removed }: LoggedChange): CommitFile 
 }
 
 /** Returns a commit's unified diff, as lines that are safe to print. */
-export async function diffOf(history: History, commit: LoggedCommit): Promise<string[]> {
+export async function diffOf(history: CommitHistory, commit: LoggedCommit): Promise<string[]> {
   const { scratch } = history;
   // Git calls a script with one NUL, or in UTF-16, binary. A reader must see it all the same.
   const uncounted = commit.changes.filter(({ added, removed }) => added + removed === 0);
@@ -76,7 +76,7 @@ export function commitText(commit: Commit): string {
 }
 
 /** For a person who signs their commits, says whether these are signed. */
-export function signatureNotes({ real }: History, signed: readonly boolean[]): string[] {
+export function signatureNotes({ real }: CommitHistory, signed: readonly boolean[]): string[] {
   if (!real.isOn("commit.gpgsign") || signed.length === 0) return [];
   const unsigned = signed.filter((has) => !has).length;
   if (unsigned === 0) return ["Every one of these commits is signed. Weir does not verify that."];

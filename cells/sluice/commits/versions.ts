@@ -12,7 +12,7 @@ import {
 import { itemsOf } from "../git/run.ts";
 import { isText } from "../review/file_change.ts";
 import { type Item, itemOf, sameContent } from "../stage/item.ts";
-import type { History } from "./history.ts";
+import type { CommitHistory } from "./history.ts";
 
 const ATTRIBUTES = ["text", "eol", "filter", "ident", "working-tree-encoding"] as const;
 type Attributes = Partial<Record<typeof ATTRIBUTES[number], string>>;
@@ -22,12 +22,12 @@ const EXECUTABLE = 0o100;
 
 /** The versions of the files that some commits change. A stored item's mode is 644, 755, or 0 for a link. */
 export class Versions {
-  readonly #history: History;
+  readonly #history: CommitHistory;
   readonly #blobs: Map<string, Contents>;
   readonly #attributes: Map<string, Attributes>;
 
   private constructor(
-    history: History,
+    history: CommitHistory,
     blobs: Map<string, Contents>,
     attributes: Map<string, Attributes>,
   ) {
@@ -38,7 +38,7 @@ export class Versions {
 
   /** Reads both sides of each change, and the real repository's attributes for its path. */
   static async read(
-    history: History,
+    history: CommitHistory,
     changes: readonly { path: string; from?: Entry; to?: Entry }[],
   ): Promise<Versions> {
     const { scratch, real } = history;

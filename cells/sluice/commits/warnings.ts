@@ -4,11 +4,11 @@ import { modeOf, SUBMODULE_MODE } from "../git/objects.ts";
 import { HOST_SETTINGS } from "../review/warnings.ts";
 import { same } from "../stage/item.ts";
 import { type Edit, readEdits } from "./edits.ts";
-import { type History, inWorkspace, matchesFile } from "./history.ts";
+import { type CommitHistory, inWorkspace, matchesFile } from "./history.ts";
 import { shortId } from "./log.ts";
 import { holdsKey, mayHoldSecret } from "./secrets.ts";
 
-export interface Findings {
+export interface Examination {
   /** For each commit's id, sentences that are safe to print. */
   warnings: Map<string, string[]>;
   notes: string[];
@@ -63,7 +63,7 @@ const CHECKS: Check[] = [
 const LFS_POINTER = "version https://git-lfs.github.com/spec/";
 const LFS_POINTER_BYTES = 1024;
 
-export async function examine(history: History): Promise<Findings> {
+export async function examine(history: CommitHistory): Promise<Examination> {
   const { stage, commits } = history;
   const editsOf = await readEdits(history);
   const ignores = await stage.ignoreRules(stage.real);
@@ -75,7 +75,7 @@ export async function examine(history: History): Promise<Findings> {
     },
   };
 
-  const findings: Findings = { warnings: new Map(), notes: [], obstacles: [] };
+  const examination: Examination = { warnings: new Map(), notes: [], obstacles: [] };
   const changedAgain = new Set<string>();
   for (const commit of commits) {
     const found = CHECKS.map((check) => ({ check, files: [] as string[] }));
@@ -83,18 +83,21 @@ export async function examine(history: History): Promise<Findings> {
       for (const { check, files } of found) if (check.applies(edit, context)) files.push(edit.path);
       if (edit.lost.length > 0 && !isPassingFile(edit)) changedAgain.add(edit.path);
       const obstacle = whyCannotCross(edit);
-      if (obstacle) findings.obstacles.push(`commit ${shortId(commit.id)} ${obstacle}`);
+      if (obstacle) examination.obstacles.push(`commit ${shortId(commit.id)} ${obstacle}`);
     }
     const warned = found.filter(({ files }) => files.length > 0);
-    findings.warnings.set(commit.id, warned.map(({ check, files }) => check.say(listFirst(files))));
+    examination.warnings.set(
+      commit.id,
+      warned.map(({ check, files }) => check.say(listFirst(files))),
+    );
   }
   if (changedAgain.size > 0) {
-    findings.notes.push(
+    examination.notes.push(
       `Only the history holds some lines of ${listFirst([...changedAgain])}: a later commit ` +
         "changes them again, so a review of the files does not show them.",
     );
   }
-  return findings;
+  return examination;
 }
 
 function losesSecret({ lost }: Edit): boolean {

@@ -50,7 +50,7 @@ export async function recordCopy(stage: Stage, git: GitFolders, wasOn?: string):
   const names = localRefs(runtime, git).map((ref) => ref.split(" ")[0]);
   const isOwn = wasOn && wasOn !== (readOrigin(stage) ?? { ref: wasOn }).ref &&
     wasOn !== head?.ref &&
-    !names.some((name) => isWithin(name, wasOn) || isWithin(wasOn, name));
+    !names.some((name) => isWithin(wasOn, name) || isWithin(name, wasOn));
   if (isOwn && head?.commit) {
     runtime.makeFolder(dirname(join(git.own, wasOn)), { recursive: true });
     await replaceDurably(runtime, join(git.own, wasOn), `${head.commit}\n`);

@@ -8,15 +8,12 @@ import { indexPaths } from "./index_paths.ts";
 import { type GitFolders, locateGit } from "./locate.ts";
 import { findOuter } from "./outer.ts";
 
-export { NO_GIT_POINTERS } from "./run.ts";
-
 /** Returns the paths that git tracks in a folder of either tree. Runs no program. */
-// deno-lint-ignore require-await
-export async function trackedFiles(
+export function trackedFiles(
   runtime: Runtime,
   tree: Tree,
   folder: string,
-): Promise<string[]> {
+): string[] {
   const full = tree.full(folder);
   const own = locateGit(runtime, full);
   const outer = own ? undefined : findOuter(runtime, full);

@@ -17,7 +17,7 @@ import { writtenPaths } from "./bubblewrap_open.ts";
 import { copyBeforeWriting, hasOwnTmp, isInOwnTmp, locateInTmp, TMP } from "./bubblewrap_tmp.ts";
 import { forgetWritten, listWritten, writtenFinder } from "./home.ts";
 import type { Isolation, Placement, Site } from "./isolation.ts";
-import { homeOf, isWithin, linkResolver } from "./layers.ts";
+import { homeOf, isInAny, linkResolver } from "./layers.ts";
 import { prepareSandbox, readMissing } from "./sandbox.ts";
 
 const removal = () => import("../overlaid/removal.ts");
@@ -87,7 +87,7 @@ export const bubblewrap: Isolation = {
           const rest = below("linux", at, path);
           if (rest === undefined) continue;
           const staged = join(source, rest);
-          const showsReal = isWithin(site, overlaid, path) && !site.context.runtime.lstat(staged);
+          const showsReal = isInAny(site, overlaid, path) && !site.context.runtime.lstat(staged);
           return showsReal ? path : staged;
         }
         return isInOwnTmp(site, path) ? locateInTmp(site, path) : findWritten(path) ?? path;

@@ -6,7 +6,7 @@ import { resolveLinks } from "../../../core/links.ts";
 import { join } from "../../../core/std/path.ts";
 import { userHome } from "./home.ts";
 import type { Site } from "./isolation.ts";
-import { ancestors, besideCache, isWithin, type Layer, readable } from "./layers.ts";
+import { ancestors, besideCache, isInAny, type Layer, readable } from "./layers.ts";
 import { expectedOverlays } from "./sandbox.ts";
 
 /** How a command is given the stage's caches. */
@@ -54,14 +54,14 @@ export function cachesOf(site: Site, seen: string, cwd: string, command: string)
   // A link at the top of the home has an overlay of its own, so there the spelling is enough.
   const hasHome = overlaid.includes(userHome(site) ?? "");
   const isOverlaid = (path: string) =>
-    hasHome && isWithin(site, [home], path) ||
-    isWithin(site, overlaid, readable(() => resolveLinks(runtime, path)) ?? path);
+    hasHome && isInAny(site, [home], path) ||
+    isInAny(site, overlaid, readable(() => resolveLinks(runtime, path)) ?? path);
 
   /** Points a variable into the stage, and gives the real folder, unless a command may write that one. */
   const move = (name: string, usual: string, folder: string): string | undefined => {
     const real = variable(name) || usual;
     if (isOverlaid(real)) return undefined;
-    if (isWithin(site, [site.workspace, ...site.allowPaths], real)) {
+    if (isInAny(site, [site.workspace, ...site.allowPaths], real)) {
       caches.env[name] = real;
       return undefined;
     }
@@ -71,7 +71,7 @@ export function cachesOf(site: Site, seen: string, cwd: string, command: string)
   /** When the project's files for a tool last changed, or undefined if nothing suggests the tool. */
   const usedSince = (tool: string, files: string[]): number | undefined => {
     const start = join(site.tree, cwd);
-    const times = [start, ...ancestors(start)].filter((path) => isWithin(site, [site.tree], path))
+    const times = [start, ...ancestors(start)].filter((path) => isInAny(site, [site.tree], path))
       .flatMap((folder) => files.flatMap((file) => runtime.lstat(join(folder, file))?.mtime ?? []));
     const named = new RegExp(`\\b${tool}\\b`).test(command);
     return named || times.length > 0 ? Math.max(0, ...times) : undefined;

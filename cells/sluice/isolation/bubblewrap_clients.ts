@@ -5,7 +5,7 @@ import { basename, dirname, join, resolve } from "../../../core/std/path.ts";
 import { randomName } from "../../../core/text.ts";
 import { userHome, writtenFinder } from "./home.ts";
 import type { Sandbox, Site } from "./isolation.ts";
-import { guarded, isWithin, type Layer, readable, readOnly, stageFolder } from "./layers.ts";
+import { guarded, isInAny, type Layer, readable, readOnly, stageFolder } from "./layers.ts";
 import { wildcard } from "./hide.ts";
 
 export function clientLayers(site: Site, sandbox: Sandbox): Layer[] {
@@ -16,9 +16,9 @@ export function clientLayers(site: Site, sandbox: Sandbox): Layer[] {
 function socketLayers(site: Site, { machine, overlays }: Sandbox): Layer[] {
   const covered = overlays.map(({ path }) => path);
   const spellings = [...covered, site.context.runtime.env("HOME") ?? "/"];
-  const sockets = (machine?.sockets ?? []).filter((path) => isWithin(site, spellings, path))
+  const sockets = (machine?.sockets ?? []).filter((path) => isInAny(site, spellings, path))
     .flatMap((path) => readable(() => site.context.runtime.realPath(path)) ?? [])
-    .filter((path) => isWithin(site, covered, path) && !isWithin(site, guarded(site), path));
+    .filter((path) => isInAny(site, covered, path) && !isInAny(site, guarded(site), path));
   if (sockets.length === 0) return [];
   const findWritten = writtenFinder(site);
   return sockets.filter((path) => !findWritten(path))
@@ -62,7 +62,7 @@ function sshLayers(site: Site, { machine }: Sandbox): Layer[] {
   visit("/etc/ssh/ssh_config", "/etc/ssh");
   files.delete("/etc/ssh/ssh_config");
   visit(join(home, ".ssh/config"), join(home, ".ssh"));
-  return [...files].filter(([path]) => !isWithin(site, [home, ...guarded(site)], path))
+  return [...files].filter(([path]) => !isInAny(site, [home, ...guarded(site)], path))
     .map(([path, text]) => ({ path, source: copyOf(site, path, text), readOnly: true }));
 }
 

@@ -14,7 +14,7 @@ import { tmpLayers } from "./bubblewrap_tmp.ts";
 import { cover, hiddenFrom } from "./hide.ts";
 import { writtenFinder } from "./home.ts";
 import { type Sandbox, type Site, stagedOf } from "./isolation.ts";
-import { guarded, homeOf, inOrder, isWithin, type Layer, readOnly, stageLayers } from "./layers.ts";
+import { guarded, homeOf, inOrder, isInAny, type Layer, readOnly, stageLayers } from "./layers.ts";
 import { type Mounted, refreshCommand } from "./overlay.ts";
 
 /**
@@ -100,8 +100,8 @@ function sealedHomeLayers(site: Site, overlays: readonly Mounted[], sealed: stri
   if (sealed.length === 0) return [];
   const findWritten = writtenFinder(site);
   return sealed.flatMap((path) => {
-    const overlay = overlays.find((overlay) => isWithin(site, [overlay.path], path));
-    if (!overlay || isWithin(site, overlay.gaps, path)) return [];
+    const overlay = overlays.find((overlay) => isInAny(site, [overlay.path], path));
+    if (!overlay || isInAny(site, overlay.gaps, path)) return [];
     // What the stage has removed, or replaced with a link or a file, cannot be mounted.
     const [written, real] = [findWritten(path), path].map((at) =>
       at ? site.context.runtime.lstat(at)?.type : undefined
@@ -131,17 +131,17 @@ export function commandLauncher(
   const opening = openingFor(site, findings);
   const allowed = allowedPaths(site);
   const writable = [...allowed, ...opening.writable];
-  const sealed = opening.sealed.filter((path) => !isWithin(site, site.allowPaths, path));
-  const homes = overlays.filter(({ path }) => !isWithin(site, [site.workspace], path));
+  const sealed = opening.sealed.filter((path) => !isInAny(site, site.allowPaths, path));
+  const homes = overlays.filter(({ path }) => !isInAny(site, [site.workspace], path));
   const env = { ...runtime.environment(), ...request.env };
   const hidden = hiddenFrom(site, programs, env);
 
   const layers = [
-    ...homes.filter(({ path }) => !isWithin(site, writable, path)).flatMap(overlayLayers),
+    ...homes.filter(({ path }) => !isInAny(site, writable, path)).flatMap(overlayLayers),
     ...stageLayers(site, writable, sealed),
     ...allowed.filter((path) => isDevicePath(site, path))
       .map((path) => ({ path, source: path, devices: true, mayVanish: true })),
-    ...sealedHomeLayers(site, homes, sealed.filter((path) => !isWithin(site, guarded(site), path))),
+    ...sealedHomeLayers(site, homes, sealed.filter((path) => !isInAny(site, guarded(site), path))),
     ...ignoredOverlays(site).flatMap(overlayLayers),
     ...clientLayers(site, sandbox),
     ...caches.layers,

@@ -3,7 +3,7 @@ import { basename, join } from "../../../core/std/path.ts";
 import { listFirst, quoted } from "../../../core/text.ts";
 import { entryOf, TMP } from "./bubblewrap_tmp.ts";
 import type { Site } from "./isolation.ts";
-import { guarded, isWithin } from "./layers.ts";
+import { guarded, isInAny } from "./layers.ts";
 
 const REFUSED = /read-only file ?system|\bEROFS\b/i;
 const MISSING = /no such file|\bENOENT\b|not found|nonexistent|cannot find|does not exist/i;
@@ -21,7 +21,7 @@ export function notesFor(site: Site, { output, exitCode }: ExecResult): string[]
   const notes = [];
 
   const refused = pathsIn(lines.filter((line) => REFUSED.test(line)));
-  if (refused.length > 0 && refused.every((path) => isWithin(site, guarded(site), path))) {
+  if (refused.length > 0 && refused.every((path) => isInAny(site, guarded(site), path))) {
     const why = "the real project's repositories and Weir's home are never writable from a stage";
     notes.push(`The sandbox refused a write (${listFirst(refused, 2)}): ${why}.`);
   } else if (REFUSED.test(output) && (exitCode !== 0 || refused.length > 0)) {
@@ -37,7 +37,7 @@ export function notesFor(site: Site, { output, exitCode }: ExecResult): string[]
   const hidden = pathsIn(lines.filter((line) => MISSING.test(line))).flatMap(entryOf)
     .filter((name) => name.length < 256 && !name.includes("\0"))
     .filter((name) => runtime.lstat(join(TMP, name)) && !runtime.lstat(join(site.tmp, name)));
-  if (hidden.length > 0 && !isWithin(site, site.allowPaths, TMP)) {
+  if (hidden.length > 0 && !isInAny(site, site.allowPaths, TMP)) {
     const real = join(TMP, hidden[0]);
     notes.push(
       `Under bubblewrap the stage has its own /tmp. The real ${real} appears there once a command names it. ` +

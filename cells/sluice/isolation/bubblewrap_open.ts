@@ -6,7 +6,7 @@ import { isBelowDev } from "../allow_paths.ts";
 import type { Finding } from "../gate/finding.ts";
 import { hasOwnTmp, isInOwnTmp, TMP } from "./bubblewrap_tmp.ts";
 import type { Site } from "./isolation.ts";
-import { ancestors, guarded, isWithin } from "./layers.ts";
+import { ancestors, guarded, isInAny } from "./layers.ts";
 
 /** Real paths to mount writable, and what in them to keep read-only. */
 export interface Opening {
@@ -24,7 +24,7 @@ export function allowedPaths(site: Site): string[] {
   const { runtime } = site.context;
   const shut = ["/proc", ...guarded(site)];
   return site.allowPaths.filter((path) => {
-    if (isWithin(site, shut, path)) return false;
+    if (isInAny(site, shut, path)) return false;
     // A device that is not plugged in is left out when it is mounted.
     if (isBelowDev(path)) return true;
     try {
@@ -64,7 +64,7 @@ export function openingFor(site: Site, findings: readonly Finding[]): Opening {
       { path: join(resolveLinks(runtime, dirname(path)), basename(path)), part },
       { path: resolveLinks(runtime, path), part },
     ])
-  ).filter(({ path }) => isReal(path) && !isWithin(site, shut, path));
+  ).filter(({ path }) => isReal(path) && !isInAny(site, shut, path));
 
   const whole: string[] = [];
   const partly: string[] = [];
@@ -80,7 +80,7 @@ export function openingFor(site: Site, findings: readonly Finding[]): Opening {
   const sealed = [...new Set(partly)]
     .map((folder) => namesIn(runtime, folder).map((name) => join(folder, name)))
     .filter((paths) => paths.length <= MOST_SEALED).flat()
-    .filter((path) => !holders.includes(path) && !isWithin(site, [...whole, ...shut], path))
+    .filter((path) => !holders.includes(path) && !isInAny(site, [...whole, ...shut], path))
     .filter((path) => ["file", "folder"].includes(runtime.lstat(path)?.type ?? ""));
   // A folder that is itself mounted could not be removed.
   const mounted = whole.filter((path) => !partly.includes(dirname(path)));

@@ -16,7 +16,7 @@ import type { Runtime, Stat } from "../../../core/runtime/mod.ts";
 import { join } from "../../../core/std/path.ts";
 import { userHome } from "./home.ts";
 import type { Site } from "./isolation.ts";
-import { guarded, isWithin, type Layer, readable, readOnly } from "./layers.ts";
+import { guarded, isInAny, type Layer, readable, readOnly } from "./layers.ts";
 
 export const TMP = "/tmp";
 
@@ -27,7 +27,7 @@ const MOST_COPIED = { entries: 2000, bytes: 64 * 1024 * 1024 };
 
 /** False when `allow_paths` gives commands the real /tmp. */
 export function hasOwnTmp(site: Site): boolean {
-  return !isWithin(site, site.allowPaths, TMP) &&
+  return !isInAny(site, site.allowPaths, TMP) &&
     site.context.runtime.lstat(TMP)?.type === "folder";
 }
 
@@ -44,7 +44,7 @@ function realEntries(site: Site): string[] {
 
 /** Whether a path without links lies in the stage's own /tmp, where writing it changes nothing real. */
 export function isInOwnTmp(site: Site, path: string): boolean {
-  if (!isWithin(site, [TMP], path) || !hasOwnTmp(site)) return false;
+  if (!isInAny(site, [TMP], path) || !hasOwnTmp(site)) return false;
   return !realEntries(site).includes(entryOf(path)[0]);
 }
 

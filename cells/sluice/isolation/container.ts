@@ -3,7 +3,7 @@ import { below, toShellPath } from "../../../core/platform.ts";
 import type { Mount } from "../../../core/process/exec.ts";
 import { dirname, join } from "../../../core/std/path.ts";
 import type { Isolation, Site } from "./isolation.ts";
-import { besideCache, inOrder, isWithin, linkResolver, stageLayers } from "./layers.ts";
+import { besideCache, inOrder, isInAny, linkResolver, stageLayers } from "./layers.ts";
 
 const TMP = "/weir/tmp";
 const CACHE = "/weir/cache";
@@ -29,7 +29,7 @@ function mountsOf(site: Site): Mount[] {
   const cover = besideCache(site, "cover");
   const mounts = inOrder(stageLayers(site, shared))
     // A container sees only its mounts, so only what lies in `allow_paths` needs to be hidden.
-    .filter(({ path }) => needed.includes(path) || isWithin(site, shared, path))
+    .filter(({ path }) => needed.includes(path) || isInAny(site, shared, path))
     .map(({ path, source = cover, readOnly }) => ({
       source,
       target: inside(site, path),
@@ -37,7 +37,7 @@ function mountsOf(site: Site): Mount[] {
     }));
   if (mounts.some(({ source }) => source === cover)) makePrivateFolder(runtime, cover);
   // The links through which the workspace was named are not in the container, unless a shared folder has them.
-  const aliases = site.aliases.filter((path) => !isWithin(site, [site.workspace, ...shared], path))
+  const aliases = site.aliases.filter((path) => !isInAny(site, [site.workspace, ...shared], path))
     .map((path) => ({ source: site.tree, target: inside(site, path) }));
   const own = [{ source: site.tmp, target: TMP }, { source: site.cache, target: CACHE }];
   return [...mounts, ...aliases, ...own];

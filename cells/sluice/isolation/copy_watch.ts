@@ -123,10 +123,10 @@ function entriesOf({ context: { runtime }, workspace }: Site, folder: string): M
   const full = [workspace, ...folder === "" ? [] : folder.split("/")].join(SEPARATOR);
   const mayBeGit = folder.includes(".git");
   const entries = new Map<string, string>();
-  for (const name of unlessUnreadable(() => runtime.list(full)) ?? []) {
+  for (const name of unlessSystemError(() => runtime.list(full)) ?? []) {
     const path = full + SEPARATOR + name;
     if (mayBeGit && GIT_NOISE.test(childOf(folder, name))) continue;
-    const stat = unlessUnreadable(() => runtime.lstat(path));
+    const stat = unlessSystemError(() => runtime.lstat(path));
     if (stat) entries.set(name, stateOf(stat));
   }
   return entries;
@@ -139,7 +139,7 @@ function stateOf({ type, mode, size, mtime, ctime, ino, links = 1 }: Stat): stri
 }
 
 /** A path that is gone, closed or too long must not fail the command that is being watched. */
-function unlessUnreadable<T>(read: () => T): T | undefined {
+function unlessSystemError<T>(read: () => T): T | undefined {
   try {
     return read();
   } catch (error) {

@@ -5,7 +5,7 @@ import type { Environment } from "../../../core/runtime/mod.ts";
 import { join } from "../../../core/std/path.ts";
 import { errorCode } from "../../../core/errors.ts";
 import type { Site } from "./isolation.ts";
-import { guarded, homeOf, isWithin, type Layer, readable, stageFolder } from "./layers.ts";
+import { guarded, homeOf, isInAny, type Layer, readable, stageFolder } from "./layers.ts";
 import { SECRETS } from "./secrets.ts";
 
 export interface Hidden {
@@ -51,10 +51,10 @@ export function hiddenFrom(site: Site, programs: readonly string[], env: Environ
 
 /** Puts the `hidden` layers on top. Nothing is mounted inside one, but the stage and Weir's own files. */
 export function cover(site: Site, layers: readonly Layer[], hidden: readonly Layer[]): Layer[] {
-  const isGuarded = (path: string) => isWithin(site, guarded(site), path);
+  const isGuarded = (path: string) => isInAny(site, guarded(site), path);
   const isCovered = ({ path }: Layer) =>
     hidden.some((top) =>
-      isWithin(site, [top.path], path) && isGuarded(top.path) === isGuarded(path)
+      isInAny(site, [top.path], path) && isGuarded(top.path) === isGuarded(path)
     );
   return [...layers.filter((layer) => !isCovered(layer)), ...hidden];
 }
@@ -64,12 +64,12 @@ function coverFor(site: Site, entry: string): Layer[] {
   const named = entry.replace(/^~/, () => runtime.env("HOME") ?? "/nonexistent");
   const path = readable(() => runtime.realPath(named));
   // Weir's home is hidden already, and covering the whole workspace would leave nowhere to run.
-  if (!path || path === site.workspace || isWithin(site, [homeOf(site)], path)) return [];
+  if (!path || path === site.workspace || isInAny(site, [homeOf(site)], path)) return [];
   const inWorkspace = below("linux", site.workspace, path);
   const shown = inWorkspace === undefined ? path : join(site.tree, inWorkspace);
   const type = readable(() => runtime.lstat(shown))?.type;
   // What is in a large ignored folder is not in the tree, but commands see it.
-  const isOverlaid = site.sandbox?.overlays.some((overlay) => isWithin(site, [overlay.path], path));
+  const isOverlaid = site.sandbox?.overlays.some((overlay) => isInAny(site, [overlay.path], path));
   const kind = type ?? (isOverlaid ? runtime.lstat(path)?.type : undefined);
   if (kind === undefined || kind === "link") return [];
   return [kind === "folder" ? { path } : { path, source: emptyFile(site), readOnly: true }];

@@ -5,7 +5,7 @@ import { below } from "../../../core/platform.ts";
 import type { Runtime } from "../../../core/runtime/mod.ts";
 import { isAbsolute, join } from "../../../core/std/path.ts";
 import type { Site } from "./isolation.ts";
-import { groundOf, guarded, isWithin, readable, stageFolder } from "./layers.ts";
+import { groundOf, guarded, isInAny, readable, stageFolder } from "./layers.ts";
 import { type Overlay, overlayAt } from "./overlay.ts";
 
 /** Variables that move a tool's files out of the home, such as `CARGO_HOME` and `npm_config_cache`. */
@@ -34,7 +34,7 @@ export function homeOverlays(site: Site): Overlay[] {
   const moved = [...named, ...linked].flatMap((path) => realFolder(runtime, path) ?? []);
   const folders = [...new Set([...home ? [home] : [], ...moved])];
   const leftAlone = [...guarded(site), ...site.allowPaths, "/proc", "/sys"];
-  return folders.filter((path) => !isWithin(site, leftAlone, path))
+  return folders.filter((path) => !isInAny(site, leftAlone, path))
     .filter((path, _, all) => !all.some((other) => below("linux", other, path)))
     .map((path) => overlayAt(groundOf(site), path));
 }
@@ -49,7 +49,7 @@ function dotLinks(runtime: Runtime, home: string): string[] {
 function storedOverlays(site: Site): Overlay[] {
   return namesIn(site.context.runtime, join(stageFolder(site), "overlays"))
     .map((name) => overlayAt(groundOf(site), decodeURIComponent(name)))
-    .filter(({ path }) => !isWithin(site, [site.workspace], path))
+    .filter(({ path }) => !isInAny(site, [site.workspace], path))
     .sort((a, b) => b.path.length - a.path.length);
 }
 
@@ -58,7 +58,7 @@ export function writtenFinder(site: Site): (path: string) => string | undefined 
   const { runtime } = site.context;
   const overlays = storedOverlays(site);
   return (path) => {
-    const overlay = overlays.find((overlay) => isWithin(site, [overlay.path], path));
+    const overlay = overlays.find((overlay) => isInAny(site, [overlay.path], path));
     if (!overlay || overlay.path === path) return undefined;
     const written = join(overlay.upper, below("linux", overlay.path, path)!);
     const folder = join(written, "..");

@@ -47,7 +47,7 @@ export function groundOf(site: Site): Ground {
 }
 
 /** Whether a path is one of `folders`, or lies in one. */
-export function isWithin(site: Site, folders: readonly string[], path: string): boolean {
+export function isInAny(site: Site, folders: readonly string[], path: string): boolean {
   return folders.some((folder) => below(site.context.runtime.os, folder, path) !== undefined);
 }
 
@@ -69,7 +69,7 @@ export function stageLayers(
   });
   return [
     ...sealed.map(readOnly),
-    ...[...writable, ...pins].filter((path) => !isWithin(site, shut, path))
+    ...[...writable, ...pins].filter((path) => !isInAny(site, shut, path))
       .map((path) => ({ path, source: path })),
     ...site.repositories.map(readOnly),
     { path: homeOf(site) },

@@ -80,7 +80,7 @@ export function refreshCommand(...mount: string[]): string {
 }
 
 /** The folder for an overlay's own files. Its name is the real path, escaped. */
-export function overlayFolder(ground: Ground, path: string): string {
+function overlayFolder(ground: Ground, path: string): string {
   return join(ground.folder, "overlays", path.replace(/[%/]/g, encodeURIComponent));
 }
 

@@ -10,8 +10,6 @@ export interface Traits {
   cutsNetwork: boolean;
   /** It can honour `hide`. */
   hides: boolean;
-  /** Commands cannot see or signal the machine's other processes. */
-  ownProcesses: boolean;
   /** It can lay a copy-on-write layer over a real folder, where the machine allows. */
   overlays: boolean;
   /** Commands run this machine's programs, so one of them can be given the terminal. */
@@ -24,7 +22,6 @@ const TRAITS: Record<IsolationName, Traits> = {
     containsWrites: false,
     cutsNetwork: false,
     hides: false,
-    ownProcesses: false,
     overlays: false,
     runsLocally: true,
   },
@@ -33,7 +30,6 @@ const TRAITS: Record<IsolationName, Traits> = {
     containsWrites: true,
     cutsNetwork: true,
     hides: true,
-    ownProcesses: true,
     overlays: true,
     runsLocally: true,
   },
@@ -42,7 +38,6 @@ const TRAITS: Record<IsolationName, Traits> = {
     containsWrites: true,
     cutsNetwork: true,
     hides: false,
-    ownProcesses: true,
     overlays: false,
     runsLocally: false,
   },

@@ -2,7 +2,7 @@
 import { lacksPermission, stopIfAborted, WeirError } from "../../../core/errors.ts";
 import type { Answer } from "../../../core/result.ts";
 import { count, listFirst, visible } from "../../../core/text.ts";
-import { withMerges } from "../apply/merge.ts";
+import { mergeablePaths, withMerges } from "../apply/merge.ts";
 import { installNotes } from "../apply/packages.ts";
 import { transact, UnrecordedError } from "../apply/transaction.ts";
 import { updatesFor } from "../apply/updates.ts";
@@ -20,7 +20,8 @@ import {
   remainingParts,
   stateWith,
 } from "../review/file_change.ts";
-import { readerName, ReviewMarks } from "../review/marks.ts";
+import { ReviewMarks } from "../review/marks.ts";
+import { readerName } from "../review/reader_files.ts";
 import { closeUnused } from "../review/opening.ts";
 import { findPending, type Pending } from "../review/pending.ts";
 import { NOTHING_PENDING, statLine } from "../review/review_text.ts";
@@ -29,7 +30,7 @@ import { NO_LINES, showFile } from "../review/show.ts";
 import { assess, partsWithStagePath, syncWouldHelp } from "../review/warnings.ts";
 import { digest } from "../stage/item.ts";
 import { withAncestors } from "../stage/paths.ts";
-import { asConflicts, type Problem } from "../stage/problem.ts";
+import { asConflicts } from "../stage/problem.ts";
 import type { Stage } from "../stage/stage.ts";
 import type { StageStore } from "../stage/store.ts";
 import type { ApplyOptions, Selection } from "../verbs.ts";
@@ -75,7 +76,9 @@ export function apply(
     if (conflicts.some((conflict) => syncWouldHelp(stage, conflict))) {
       lines.push("Sync to bring the real folder's edits into the stage, then review again.");
     }
-    const mergeable = options.merge ? [] : mergeablePaths(choice, conflicts);
+    const mergeable = options.merge || conflicts.length === 0
+      ? []
+      : mergeablePaths(stage, updatesFor(pending, numbers, "apply"), conflicts);
     if (mergeable.length > 0) {
       const how = options.session === undefined
         ? '"weir apply --merge"'
@@ -101,20 +104,6 @@ export function apply(
     if (mergeable.length > 0) data.mergeable = mergeable;
     return answerOrRefuse([...lines, ending(remaining)], data, conflicts);
   });
-}
-
-function mergeablePaths(
-  { stage, pending, numbers }: Choice,
-  conflicts: readonly Problem[],
-): string[] {
-  const refused = new Set(
-    conflicts.filter(({ code }) => code === "changed").map(({ path }) => path),
-  );
-  if (refused.size === 0) return [];
-  return withMerges(
-    stage,
-    updatesFor(pending, numbers, "apply").filter(({ path }) => refused.has(path)),
-  ).paths;
 }
 
 export function discardChanges(

@@ -6,7 +6,7 @@ import type { Answer } from "../../../core/result.ts";
 import { join } from "../../../core/std/path.ts";
 import type { Finding } from "../gate/finding.ts";
 import { findOuter } from "../git/outer.ts";
-import { NO_GIT_POINTERS } from "../git/tracked.ts";
+import { NO_GIT_POINTERS } from "../git/run.ts";
 import { judge, notContained } from "../guard.ts";
 import { expectedIsolation, ISOLATIONS } from "../isolation/choose.ts";
 import type { Isolation, Site, Staged } from "../isolation/isolation.ts";

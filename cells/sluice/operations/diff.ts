@@ -10,7 +10,8 @@ import { gitWork } from "../git/work.ts";
 import { listReasons } from "../listing.ts";
 import type { Project } from "../project.ts";
 import { type FileChange, numbersOf, pathsOf } from "../review/file_change.ts";
-import { readerName, ReviewMarks } from "../review/marks.ts";
+import { ReviewMarks } from "../review/marks.ts";
+import { readerName } from "../review/reader_files.ts";
 import { captureStage } from "../review/opening.ts";
 import { findPending, type Pending, savePending } from "../review/pending.ts";
 import { NOTHING_PENDING, reviewText } from "../review/review_text.ts";
@@ -57,7 +58,7 @@ function review<T extends { numbers: number[] }>(
       ? await (await load.steps()).reviewOfStep(history, step!, pending.files)
       : pending.files;
     const isUnder = (folder: string, file: FileChange) =>
-      pathsOf(file).some((path) => isWithin(folder, path));
+      pathsOf(file).some((path) => isWithin(path, folder));
     for (const path of paths) {
       if (!changed.some((file) => isUnder(path, file))) requireExisting(stage, path);
     }
@@ -68,7 +69,7 @@ function review<T extends { numbers: number[] }>(
     await savePending(stage, pending);
     if (!options.peek) {
       const isWhole = paths.length === 0 && step === undefined && (options.page ?? 1) === 1;
-      markReviewed(stage, session, isWhole);
+      await markReviewed(stage, session, isWhole);
       await new ReviewMarks(project.store).add(
         readerName(session),
         pending.numbering,
@@ -185,7 +186,7 @@ async function notesOn(subject: Subject, { ignored, session }: DiffOptions): Pro
   const { stage, pending, files, paths } = subject;
   const notes = [];
   const elsewhere = numbersOf(pending.files).length - numbersOf(files).length;
-  if (elsewhere > 0) notes.push(`Left out: ${count(elsewhere, "change")} to other paths.`);
+  if (elsewhere > 0) notes.push(`Not shown: ${count(elsewhere, "change")} to other paths.`);
   if (!ignored && paths.length === 0) notes.push(...ignoredNotes(pending));
   const opened = files.filter((file) => file.ignored).map(({ path }) => path);
   if (opened.length > 0) {

@@ -1,33 +1,23 @@
-/** Discards a whole stage, and brings back what was discarded. */
-import { isDiskFull, WeirError } from "../../../core/errors.ts";
-import { absolute, makePrivateFolder } from "../../../core/files.ts";
-import { resolveLinks } from "../../../core/links.ts";
+/** Discards a whole stage. */
+import { isDiskFull } from "../../../core/errors.ts";
 import type { Answer } from "../../../core/result.ts";
-import { basename, join } from "../../../core/std/path.ts";
-import { count, listFirst, quoted, visible } from "../../../core/text.ts";
+import { count, listFirst, visible } from "../../../core/text.ts";
 import { Journal } from "../apply/journal.ts";
-import { transact } from "../apply/transaction.ts";
-import { namedPaths, reversed } from "../apply/updates.ts";
 import type { Discarded } from "../data.ts";
-import { findOuter } from "../git/outer.ts";
-import { traitsOf } from "../isolation/traits.ts";
-import { answerOrRefuse, conflictLines, listed } from "../listing.ts";
+import { gitWork } from "../git/work.ts";
+import { listed } from "../listing.ts";
 import type { Project } from "../project.ts";
 import { numbersOf } from "../review/file_change.ts";
-import { readerName, ReviewMarks } from "../review/marks.ts";
+import { ReviewMarks } from "../review/marks.ts";
+import { readerName } from "../review/reader_files.ts";
 import { captureStage } from "../review/opening.ts";
-import { findPending, holdsWork, type Pending, renumber } from "../review/pending.ts";
+import { findPending, holdsWork, type Pending } from "../review/pending.ts";
 import { statLine } from "../review/review_text.ts";
 import { NO_LINES, showFile } from "../review/show.ts";
-import { openStage } from "../stage/open.ts";
-import { readRecord } from "../stage/record.ts";
 import type { Stage } from "../stage/stage.ts";
-import { StageStore } from "../stage/store.ts";
-import type { RestoreOptions, Selection } from "../verbs.ts";
+import type { Selection } from "../verbs.ts";
 import { discardChanges } from "./apply.ts";
 import { aboutChanges, type Asking, decide } from "./decide.ts";
-
-type Restored = Answer<{ tree: string }>;
 
 export function discard(
   project: Project,
@@ -43,9 +33,11 @@ export function discard(
     project.store.refuseIfInUse("discard the stage", options.session);
     const pending = await findPending(stage, project.settings, { signal: options.signal });
     const changes = count(numbersOf(pending.files).length, "change");
+    const hasGitWork = (await gitWork(stage, pending.capture.repositories)).length > 0;
+    const losses = hasGitWork ? `${changes}, and its own commits, branches or stashes` : changes;
     return {
-      question: () => aboutChanges(`Discard the whole stage, with ${changes}?`, pending.files),
-      act: () => discardStage(project, stage, pending, options.session),
+      question: () => aboutChanges(`Discard the whole stage, with ${losses}?`, pending.files),
+      act: () => discardStage(project, stage, pending, losses, options.session),
     };
   });
 }
@@ -54,31 +46,36 @@ async function discardStage(
   project: Project,
   stage: Stage,
   pending: Pending,
+  losses: string,
   session: string | undefined,
 ): Promise<Answer<Discarded>> {
   const { store } = project;
   const { files } = pending;
   const [discarded, paths] = [numbersOf(files), files.map(({ path }) => path)];
   const lines = [
-    `Discarded the stage, with ${count(discarded.length, "change")}.`,
+    `Discarded the stage, with ${losses}.`,
     ...listed(files, (file) => statLine(showFile(file, NO_LINES))),
   ];
   const earlier = store.restorable();
-  const { hasDroppedWork, lastNumber } = (await project.recorder()).history(stage);
-  const hasWork = hasDroppedWork || await holdsWork(stage, pending);
-  const onlyIgnored = !hasWork && await hasIgnoredChanges(project, stage);
+  const contents = await contentsOf(project, stage, pending);
   // Only one discarded stage is kept. A stage whose only work is ignored files or old steps is kept
   // only if there is no earlier one.
-  let restorable = hasWork || (onlyIgnored || lastNumber > 0) && !earlier;
-  if (onlyIgnored) lines.push("Its changes to ignored files went with it.");
-  const leftovers = await putAway(project, stage, restorable).catch((error) => {
-    if (!isDiskFull(error) || !store.isOnFullDisk()) throw error;
-    return [];
-  });
+  let restorable = contents === "work" || contents !== undefined && !earlier;
+  if (contents === "ignored") lines.push("Its changes to ignored files went with it.");
+  const tryPutAway = () =>
+    putAway(project, stage, restorable).catch((error) => {
+      if (!isDiskFull(error) || !store.isOnFullDisk()) throw error;
+      return [];
+    });
+  const leftovers = await tryPutAway();
   new ReviewMarks(store).clear(readerName(session));
 
   const replacesEarlier = restorable && earlier !== undefined;
-  if (replacesEarlier) await store.destroy(earlier);
+  if (replacesEarlier) {
+    await store.destroy(earlier);
+    // That may have made room on a full disk.
+    if (store.current() === stage.folder) await tryPutAway();
+  }
   if (restorable && (store.isOnFullDisk() || store.current() === stage.folder)) {
     restorable = false;
     await store.destroy(stage.folder);
@@ -99,131 +96,21 @@ async function discardStage(
   };
 }
 
-export function restore(project: Project, options: RestoreOptions): Promise<Restored> {
-  const { store } = project;
-  if (options.from !== undefined) makePrivateFolder(store.runtime, store.folder);
-  return project.withStage(options, async (stage) => {
-    if (options.from !== undefined) return await takeOver(project, stage, options.from);
-    using dropped = stage && Journal.read(store.runtime, stage.droppedFolder);
-    if (dropped) return await restoreChanges(project, stage!, dropped);
-    const folder = store.restorable();
-    if (!folder) {
-      throw new WeirError(
-        "refused",
-        "There is no stage to bring back. A discarded one is kept for a day, if it held work.",
-      );
-    }
-    store.refuseIfInUse("bring back the discarded stage");
-    using wanted = await openStage(store, folder);
-    const lines = ["Brought back the discarded stage.", ...await makeRoom(project, stage)];
-    await store.bringBack(folder);
-    store.log({ event: "restored", detail: "the discarded stage" });
-    project.context.bus.emit("sluice:restored", { paths: [], whole: true });
-    return { text: lines.join("\n"), data: { tree: wanted.tree.root } };
-  });
-}
-
-/** Moves here the stage that was left behind when the project's folder moved. */
-async function takeOver(
+/** Returns the most that would be lost with the stage: `work`, changes to `ignored` files, or only its old `steps`. */
+export async function contentsOf(
   project: Project,
-  stage: Stage | undefined,
-  from: string,
-): Promise<Restored> {
-  const { store, settings, context: { runtime, home } } = project;
-  const oldPath = resolveLinks(runtime, absolute(runtime, from));
-  const refuse = (cause: string) =>
-    new WeirError("refused", `Cannot take over the stage of ${quoted(oldPath)}: ${cause}.`);
-  if (runtime.lstat(oldPath)) throw refuse("that folder still exists, so use the stage there");
-  const old = await StageStore.of(runtime, resolveLinks(runtime, home), oldPath, store.name);
-  const missing = `it has none named ${quoted(store.name)}. "weir stages" lists them all`;
-  if (!old.exists) throw refuse(missing);
-
-  return await old.locked(async () => {
-    const folder = old.current();
-    if (!folder) throw refuse(missing);
-    for (const each of [old, store]) each.refuseIfInUse("take over the stage");
-    const { outer, isolation } = readRecord(runtime, folder);
-    if (outer?.prefix !== findOuter(runtime, settings.workspace)?.prefix) {
-      throw refuse(
-        "this folder has another place in its repository. Move it back, and apply there",
-      );
-    }
-    // A stage that cannot be opened stays where it is.
-    (await openStage(old, folder))[Symbol.dispose]();
-    const lines = [
-      `Took over the stage of ${visible(oldPath)}.`,
-      ...await makeRoom(project, stage),
-    ];
-    for (const path of [folder, old.journalFolder, old.undoFolder]) {
-      const target = join(store.folder, basename(path));
-      if (runtime.lstat(path) && !runtime.lstat(target)) runtime.rename(path, target);
-    }
-    await runtime.syncFolder(store.folder);
-    using moved = await project.open(store.current()!);
-    if (traitsOf(isolation).rewritesPaths) {
-      lines.push("The stage has moved too, so make any venv or build folder in it again.");
-    }
-    store.log({ event: "restored", detail: `the stage of ${oldPath}` });
-    project.context.bus.emit("sluice:restored", { paths: [], whole: true });
-    return { text: lines.join("\n"), data: { tree: moved.tree.root } };
-  });
-}
-
-/** Discards the stage in use, so that another can take its place. One with any change in it can be restored. */
-async function makeRoom(project: Project, stage: Stage | undefined): Promise<string[]> {
-  if (!stage) return [];
-  const pending = await findPending(stage, project.settings);
-  const { hasDroppedWork } = (await project.recorder()).history(stage);
-  const keep = hasDroppedWork || await holdsWork(stage, pending) ||
-    await hasIgnoredChanges(project, stage);
-  const leftovers = await putAway(project, stage, keep);
-  return keep
-    ? ['The stage that it replaces held work too: for a day, "weir restore" brings that back.']
-    : leftovers;
-}
-
-/** Reverses the updates of a discarded selection. */
-async function restoreChanges(
-  { context, store, settings }: Project,
   stage: Stage,
-  dropped: Journal,
-): Promise<Restored> {
-  const { numbers: revival, opened = [] } = dropped.notes;
-  await renumber(stage, settings);
-  const kept = opened.filter(([, why]) => why === "kept");
-  await stage.save({ coverage: stage.coverage.open(kept) });
-  const { done, conflicts } = await transact(store, stage, "sync", dropped.updates.map(reversed));
-  const paths = namedPaths(done);
-  const wasOpened = new Map(opened);
-  const named = [
-    ...opened.filter(([, why]) => why === "named").map(([path]) => path),
-    ...paths.filter((path) => wasOpened.get(path) === "related"),
-  ];
-  await renumber(stage, settings, { revival, named });
-  const hasStage = store.restorable() !== undefined;
-  // After a conflict the journal stays, for another try. But not if there is a discarded stage,
-  // because `restore` would then never reach that.
-  if (conflicts.length === 0 || hasStage) await dropped.end();
-
-  const lines = [];
-  if (paths.length > 0) {
-    store.log({ event: "restored", detail: listFirst(paths, 20) });
-    context.bus.emit("sluice:restored", { paths, whole: false });
-    lines.push(`Brought back the discarded changes to ${listFirst(paths, 10)}.`);
-  }
-  if (conflicts.length > 0) lines.push("Not brought back:", ...conflictLines(conflicts));
-  if (hasStage) {
-    lines.push('Another "weir restore" brings back the stage that was discarded before.');
-  }
-  return answerOrRefuse(lines, { tree: stage.tree.root }, conflicts);
-}
-
-async function hasIgnoredChanges({ settings }: Project, stage: Stage): Promise<boolean> {
-  return (await captureStage(stage, settings, { ignored: true })).opened.size > 0;
+  pending: Pending,
+): Promise<"work" | "ignored" | "steps" | undefined> {
+  const { hasDroppedWork, lastNumber } = (await project.recorder()).history(stage);
+  if (hasDroppedWork || await holdsWork(stage, pending)) return "work";
+  const { opened } = await captureStage(stage, project.settings, { ignored: true });
+  if (opened.size > 0) return "ignored";
+  if (lastNumber > 0) return "steps";
 }
 
 /** Sets a stage aside or removes it. Returns a note if some files could not be removed. */
-async function putAway({ store }: Project, stage: Stage, keep: boolean): Promise<string[]> {
+export async function putAway({ store }: Project, stage: Stage, keep: boolean): Promise<string[]> {
   stage[Symbol.dispose]();
   // Once this stage is brought back, the next restore must return to the other stage, and not bring
   // back this one's discarded changes.

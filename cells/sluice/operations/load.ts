@@ -9,6 +9,7 @@ export const load = {
   discard: () => import("./discard.ts"),
   files: () => import("./files.ts"),
   otherStages: () => import("./other_stages.ts"),
+  restore: () => import("./restore.ts"),
   run: () => import("./run.ts"),
   apply: () => import("./apply.ts"),
   status: () => import("./status.ts"),

@@ -10,7 +10,7 @@ import { quoted } from "../../../core/text.ts";
 import type { ToolCall } from "../../../core/tool.ts";
 import type { Entrance, Ran, RunInput } from "../data.ts";
 import type { Finding } from "../gate/finding.ts";
-import { NO_GIT_POINTERS } from "../git/tracked.ts";
+import { NO_GIT_POINTERS } from "../git/run.ts";
 import { ISOLATIONS } from "../isolation/choose.ts";
 import type { Isolation, Site, Staged } from "../isolation/isolation.ts";
 import { redirectText } from "../isolation/redirect.ts";

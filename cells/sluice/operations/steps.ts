@@ -9,6 +9,7 @@ import { answerOrRefuse, conflictLines } from "../listing.ts";
 import type { Project } from "../project.ts";
 import { type FileChange, numbersOf, pathsOf } from "../review/file_change.ts";
 import { renumber } from "../review/pending.ts";
+import { maxFileBytes } from "../settings.ts";
 import { asConflicts } from "../stage/problem.ts";
 import { type Event, type History, isStep } from "../steps/history.ts";
 import { stepOf } from "../steps/recorder.ts";
@@ -124,9 +125,7 @@ export async function rewind(
       );
     }
     if (conflicts.length > 0) lines.push("Left as they are:", ...conflictLines(conflicts));
-    const tooLarge = files.filter(({ after }) =>
-      (after?.size ?? 0) > settings.max_file_mb * 1024 * 1024
-    );
+    const tooLarge = files.filter(({ after }) => (after?.size ?? 0) > maxFileBytes(settings));
     const unrecorded = [...tooLarge.flatMap(pathsOf), ...skipped.map(({ path }) => path)];
     if (unrecorded.length > 0) {
       lines.push(`No step records these, so they are as they were: ${listFirst(unrecorded)}.`);

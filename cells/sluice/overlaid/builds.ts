@@ -6,6 +6,7 @@ import type { Site } from "../isolation/isolation.ts";
 import { readable } from "../isolation/layers.ts";
 import type { Project } from "../project.ts";
 import { findPending } from "../review/pending.ts";
+import { touch } from "../stage/builds.ts";
 import { isDependency } from "../stage/ignore_rules.ts";
 import type { VerbOptions } from "../verbs.ts";
 
@@ -36,11 +37,7 @@ export async function touchAfterRealBuild(
     const { files } = await findPending(stage, project.settings, { signal });
     const isNewer = (path: string) =>
       (real.item(path)?.stat.mtime ?? 0) > (tree.item(path)?.stat.mtime ?? Infinity);
-    // The disk's clock is finer than a millisecond.
-    const now = Date.now() + 1;
-    for (const path of [...files.map(({ path }) => path), ...[...base.keys()].filter(isNewer)]) {
-      if (tree.item(path)?.type === "file") runtime.setTime(tree.full(path), now);
-    }
+    touch(tree, [...files.map(({ path }) => path), ...[...base.keys()].filter(isNewer)]);
     for (const { note, builtAt } of rebuilt) {
       makePrivateFolder(runtime, dirname(note));
       runtime.remove(note);

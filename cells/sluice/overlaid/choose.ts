@@ -33,7 +33,7 @@ export function findLarge(stage: Stage, roots: readonly DiskItem[]): DiskItem[] 
 /** A folder that the stage has a copy of stays a copy, since that may hold edits. */
 function isNewFolder({ tree, overlaid }: Stage, { type, path }: DiskItem): boolean {
   return type === "folder" && tree.obstacle(path) === undefined && !tree.item(path) &&
-    !overlaid.all.some((folder) => isWithin(folder.path, path));
+    !overlaid.all.some((folder) => isWithin(path, folder.path));
 }
 
 /** Overlays those of `folders` that it can, and adds them to the stage's record. */

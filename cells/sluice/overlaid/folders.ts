@@ -38,7 +38,7 @@ export class Overlaid {
 
   /** Returns the attached folder that a path of the workspace is in. */
   holding(path: string): OverlaidFolder | undefined {
-    return this.attached().find((folder) => isWithin(folder.path, path));
+    return this.attached().find((folder) => isWithin(path, folder.path));
   }
 
   overlayOf(path: string): Overlay {

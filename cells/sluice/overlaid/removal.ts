@@ -21,7 +21,7 @@ export function detachRemoved({ overlaid, workspace }: Site, line: string, cwd: 
   const targets = words.filter((value) => !/^[-~]|^$|(^|\/)\.\/*$|(^|\/)\.\.(\/|$)/.test(value))
     .flatMap((value) => below("linux", workspace, resolve(workspace, cwd, value)) ?? []);
   for (const { path } of overlaid.attached()) {
-    if (targets.some((target) => isWithin(target, path))) overlaid.detach(path);
+    if (targets.some((target) => isWithin(path, target))) overlaid.detach(path);
   }
 }
 

@@ -38,7 +38,7 @@ export class View {
 
   /** Whether the real folder's entries show through at this folder. */
   showsReal(folder: string): boolean {
-    return [...ancestorsOf(folder), folder].filter((path) => isWithin(this.root, path))
+    return [...ancestorsOf(folder), folder].filter((path) => isWithin(path, this.root))
       .every((path) => {
         const staged = this.#runtime.lstat(this.#overlaid.overlayOf(path).upper);
         return !this.#opaque.has(path) && (staged?.type ?? "folder") === "folder";

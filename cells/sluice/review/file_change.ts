@@ -31,6 +31,8 @@ export interface FileChange {
   ignored?: true;
   /** Why it would not land now. */
   conflict?: string;
+  /** Set if a merge would resolve that conflict. */
+  mergeable?: true;
 }
 
 /** What the numbering stores of a file. */

@@ -1,15 +1,7 @@
-import { Buffer } from "node:buffer";
-import {
-  createFile,
-  isDraftName,
-  makePrivateFolder,
-  namesIn,
-  readText,
-  replaceWith,
-} from "../../../core/files.ts";
 import type { Runtime } from "../../../core/runtime/mod.ts";
 import { join } from "../../../core/std/path.ts";
 import type { Numbering } from "./numbering.ts";
+import { ReaderFiles } from "./reader_files.ts";
 
 /** What one reader has been shown. */
 export interface Mark {
@@ -20,29 +12,22 @@ export interface Mark {
   finished?: true;
 }
 
-const FORGOTTEN_MS = 30 * 24 * 60 * 60 * 1000;
-
-/** A reader is a session or, with none, the operator. */
-export function readerName(session: string | undefined): string {
-  return session === undefined ? "operator" : `session ${session}`;
-}
-
 /**
  * Who has seen which changes: one small file for each reader. The marks outlive the numbering and
  * the stage, so that a reader's old `1` is not mistaken for a new one.
  */
 export class ReviewMarks {
   #runtime: Runtime;
-  #folder: string;
+  #files: ReaderFiles;
 
   constructor({ runtime, folder }: { runtime: Runtime; folder: string }) {
     this.#runtime = runtime;
-    this.#folder = join(folder, "shown");
+    this.#files = new ReaderFiles(runtime, join(folder, "shown"));
   }
 
   /** Returns a reader's mark. `at` is the time of their last review, by the clock that dates the staged files. */
   get(reader: string): Mark & { at: number } | undefined {
-    const path = this.#pathOf(reader);
+    const path = this.#files.pathOf(reader);
     const at = this.#runtime.lstat(path)?.mtime;
     return at === undefined ? undefined : { ...this.#read(path), at };
   }
@@ -53,21 +38,17 @@ export class ReviewMarks {
     const earlier = this.get(reader);
     const seen = new Set([...earlier?.series === series ? earlier.seen : [], ...numbers]);
     await this.set(reader, { series, seen: [...seen] });
-    for (const path of this.#paths()) {
-      const isOld = this.#runtime.lstat(path)!.mtime < Date.now() - FORGOTTEN_MS;
-      if (isOld) this.#runtime.remove(path);
-    }
+    this.#files.removeOld();
   }
 
   /** `at` is the time of the review, by default now. */
   async set(reader: string, mark: Mark, at?: number): Promise<void> {
-    makePrivateFolder(this.#runtime, this.#folder);
-    await this.#write(this.#pathOf(reader), mark);
-    if (at !== undefined) this.#runtime.setTime(this.#pathOf(reader), at);
+    await this.#write(this.#files.pathOf(reader), mark);
+    if (at !== undefined) this.#runtime.setTime(this.#files.pathOf(reader), at);
   }
 
   clear(reader: string): void {
-    this.#runtime.remove(this.#pathOf(reader));
+    this.#runtime.remove(this.#files.pathOf(reader));
   }
 
   /**
@@ -75,7 +56,7 @@ export class ReviewMarks {
    * has not reviewed.
    */
   async finish(series: string, applied: ReadonlySet<number>): Promise<void> {
-    for (const path of this.#paths()) {
+    for (const path of this.#files.paths()) {
       const mark = this.#read(path);
       if (mark.series === series && mark.seen.every((number) => applied.has(number))) {
         await this.#write(path, { series, seen: [], finished: true });
@@ -83,9 +64,9 @@ export class ReviewMarks {
     }
   }
 
-  /** A mark is not synced to the disk. One that a power cut has emptied belongs to no series, so it allows nothing. */
+  /** A mark that a power cut has emptied belongs to no series, so it allows nothing. */
   #read(path: string): Mark {
-    const text = readText(this.#runtime, path) ?? "";
+    const text = this.#files.read(path) ?? "";
     try {
       return JSON.parse(text);
     } catch {
@@ -94,16 +75,6 @@ export class ReviewMarks {
   }
 
   #write(path: string, mark: Mark): Promise<void> {
-    const write = (draft: string) => createFile(this.#runtime, draft, JSON.stringify(mark));
-    return replaceWith(this.#runtime, path, write);
-  }
-
-  #paths(): string[] {
-    return namesIn(this.#runtime, this.#folder).filter((name) => !isDraftName(name))
-      .map((name) => join(this.#folder, name));
-  }
-
-  #pathOf(reader: string): string {
-    return join(this.#folder, Buffer.from(reader).toString("hex").slice(-200));
+    return this.#files.write(path, JSON.stringify(mark));
   }
 }

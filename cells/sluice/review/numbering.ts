@@ -1,3 +1,4 @@
+import { groupBy } from "../../../core/group_by.ts";
 import * as v from "valibot";
 import { readText, replaceDurably } from "../../../core/files.ts";
 import { join } from "../../../core/std/path.ts";
@@ -67,12 +68,7 @@ export class Numbering {
 
   /** Returns a file's changes as they were last numbered. */
   entriesFor(path: string): readonly Numbered[] {
-    if (!this.#byPath) {
-      const byPath = this.#byPath = new Map<string, Numbered[]>();
-      for (const file of this.#stored.files) {
-        byPath.get(file.path)?.push(file) ?? byPath.set(file.path, [file]);
-      }
-    }
+    this.#byPath ??= groupBy(this.#stored.files, ({ path }) => [path]);
     return this.#byPath.get(path) ?? [];
   }
 

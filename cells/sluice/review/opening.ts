@@ -52,7 +52,7 @@ export async function captureStage(
   const named = ignoredAmong(stage, capture, ignores, request);
   // Half of a build or of an install must not land, so a folder that was named stays open whole.
   const others = [...stage.coverage.namedPaths(), ...await movedIntoIgnored(stage, capture, rules)];
-  const { tracked, gitIndexes } = await newlyTracked(stage, capture);
+  const { tracked, gitIndexes } = newlyTracked(stage, capture);
   const added = capture.items.map(({ path }) => path).filter((path) => !stage.base.has(path));
   const index = await indexFor(stage, [...named, ...others, ...tracked, ...added], rules);
   const opened = await changedUnder(stage, index, named, rules);
@@ -81,7 +81,7 @@ async function indexFor(
   rules: CaptureRules,
 ): Promise<LazyIndex> {
   const met = stage.overlaid.all.filter((folder) =>
-    paths.some((path) => isWithin(folder.path, path) || isWithin(path, folder.path))
+    paths.some((path) => isWithin(path, folder.path) || isWithin(folder.path, path))
   );
   if (met.length === 0) return () => stage.ignoredIndex();
   const index = await (await import("../overlaid/changes.ts")).withOverlaidRows(stage, met, rules);
@@ -137,20 +137,18 @@ function unignored(stage: Stage, index: LazyIndex, { items }: Capture): string[]
 }
 
 /** Returns the ignored paths that git tracks. It reads only the git indexes that have changed. */
-async function newlyTracked(
+function newlyTracked(
   { runtime, tree, coverage }: Stage,
   { repositories, ignored }: Capture,
-): Promise<{ tracked: string[]; gitIndexes?: [string, number][] }> {
+): { tracked: string[]; gitIndexes?: [string, number][] } {
   if (ignored.length === 0) return { tracked: [] };
-  const stamps = repositories.filter((folder) =>
-    tree.item(childOf(folder, ".git"))?.type === "folder"
-  )
-    .map((
-      folder,
-    ): [string, number] => [folder, indexStamp(runtime, tree.full(childOf(folder, ".git")))]);
+  const stamps = repositories.flatMap((folder): [string, number][] => {
+    const git = childOf(folder, ".git");
+    return tree.item(git)?.type === "folder" ? [[folder, indexStamp(runtime, tree.full(git))]] : [];
+  });
   const changed = stamps.filter(([folder, stamp]) => coverage.gitIndexes.get(folder) !== stamp);
   if (changed.length === 0) return { tracked: [] };
-  const lists = await Promise.all(changed.map(([folder]) => trackedFiles(runtime, tree, folder)));
+  const lists = changed.map(([folder]) => trackedFiles(runtime, tree, folder));
   const roots = new Set(ignored.map(({ path }) => path));
   return { tracked: lists.flat().filter((path) => isUnder(roots, path)), gitIndexes: stamps };
 }
@@ -203,7 +201,7 @@ async function ignoreAgain(
   const { tree, real } = stage;
   const { coverage } = state;
   for (const side of [tree, real]) side.forget();
-  const tracked = await trackedOnEitherSide(stage);
+  const tracked = trackedOnEitherSide(stage);
   const ignores = await stage.ignoreRules(real);
   const leaving = paths.filter((path) => {
     const item = state.base.get(path);
@@ -226,13 +224,13 @@ async function ignoreAgain(
   return { base, ignored, coverage: coverage.with({ ignoredRoots: stampRoots(roots, ignored) }) };
 }
 
-async function trackedOnEitherSide({ runtime, record, tree, real }: Stage): Promise<Set<string>> {
+function trackedOnEitherSide({ runtime, record, tree, real }: Stage): Set<string> {
   const folders = [...new Set(["", ...record.repositories.map(({ path }) => path)])];
   const lists = [tree, real].flatMap((side) =>
     folders.filter((folder) => side.item(folder)?.type === "folder")
       .map((folder) => trackedFiles(runtime, side, folder))
   );
-  return new Set((await Promise.all(lists)).flat());
+  return new Set(lists.flat());
 }
 
 function stampIfSame(item: Item, found: DiskItem | undefined): number {

@@ -1,4 +1,5 @@
 /** Pairs deleted files with created ones, in time that grows with their number and not its square. */
+import { groupBy } from "../../../core/group_by.ts";
 import { Buffer } from "node:buffer";
 import { lineStarts } from "../../../core/diff/mod.ts";
 import type { Item } from "../stage/item.ts";
@@ -33,7 +34,7 @@ export function pairRenames(
   }
 
   function pairIdentical(extra: (path: string) => string): void {
-    const index = indexBy(
+    const index = groupBy(
       [...deleted.values()].reverse(),
       (file) => [file.before!.type + file.digests[0] + extra(file.path)],
     );
@@ -51,7 +52,7 @@ export function pairRenames(
   pairIdentical(nameOf);
   pairIdentical(() => "");
 
-  const index = indexBy(
+  const index = groupBy(
     created.size > 0 ? deleted.values() : [],
     (file) => cluesOf(file.path, file.before!),
   );
@@ -75,17 +76,6 @@ export function pairRenames(
     const digests: FileChange["digests"] = [source.digests[0], file.digests[1]];
     return { ...file, from: source.path, before: source.before, digests };
   });
-}
-
-function indexBy(
-  files: Iterable<FileChange>,
-  keysOf: (file: FileChange) => string[],
-): Map<string, FileChange[]> {
-  const index = new Map<string, FileChange[]>();
-  for (const file of files) {
-    for (const key of keysOf(file)) index.get(key)?.push(file) ?? index.set(key, [file]);
-  }
-  return index;
 }
 
 /** A file's name and its longest lines, most of which an edit leaves alone. */

@@ -1,6 +1,7 @@
 /** What a reader sees of each change. Content is decoded only here, and nothing in it reaches a terminal unescaped. */
 import { Buffer } from "node:buffer";
-import { type Hunk, lineStarts } from "../../../core/diff/mod.ts";
+import { Lines } from "../../../core/diff/lines.ts";
+import type { Hunk } from "../../../core/diff/mod.ts";
 import { count, decode, formatBytes, shorten, visible } from "../../../core/text.ts";
 import type { ShownChange } from "../data.ts";
 import type { Item } from "../stage/item.ts";
@@ -25,27 +26,6 @@ export const NO_LINES: Extent = { hunkLines: 0, fileLines: 0, width: 0 };
 
 const [LF, CR] = [10, 13];
 
-/** A text file by line. */
-class Lines {
-  readonly bytes: Uint8Array;
-  readonly count: number;
-  #starts: Uint32Array;
-
-  constructor(bytes: Uint8Array) {
-    this.bytes = bytes;
-    this.#starts = lineStarts(this.bytes);
-    this.count = this.#starts.length - 1;
-  }
-
-  at(index: number): Uint8Array {
-    return this.span(index, 1);
-  }
-
-  span(start: number, lines: number): Uint8Array {
-    return this.bytes.subarray(this.#starts[start], this.#starts[start + lines]);
-  }
-}
-
 export function showFile(file: FileChange, extent: Extent): ShownChange[] {
   const { path, from, before, after } = file;
   const hunks = file.parts.flatMap((part) => part.hunk ?? []);
@@ -66,6 +46,7 @@ export function showFile(file: FileChange, extent: Extent): ShownChange[] {
     steps: part.steps,
     ignored: file.ignored,
     conflict: file.conflict,
+    mergeable: file.mergeable,
     lines: [],
     oldLine: 1,
     newLine: 1,
@@ -133,7 +114,7 @@ function showHunk(
   const endings = new Set<boolean>();
   const noteEndings = (text: Lines, start: number, end: number) => {
     for (let line = start; line < end; line++) {
-      if (text.at(line).at(-1) === LF) endings.add(text.at(line).at(-2) === CR);
+      if (text.view(line, 1).at(-1) === LF) endings.add(text.view(line, 1).at(-2) === CR);
     }
   };
   noteEndings(old, oldStart - above, oldEnd + below);
@@ -141,13 +122,13 @@ function showHunk(
   const style = { width, showsCr: endings.size > 1 };
   const focus = (offset: number) =>
     offset < Math.min(oldLines, newLines)
-      ? commonStart(old.at(oldStart + offset), now.at(newStart + offset))
+      ? commonStart(old.view(oldStart + offset, 1), now.view(newStart + offset, 1))
       : 0;
   return {
     summary: placeOf(hunks[index]),
     added: newLines,
     removed: oldLines,
-    whitespace: differsInWhitespace(old.span(oldStart, oldLines), now.span(newStart, newLines)) ||
+    whitespace: differsInWhitespace(old.view(oldStart, oldLines), now.view(newStart, newLines)) ||
       undefined,
     oldLine: oldStart - above + 1,
     newLine: newStart - above + 1,
@@ -183,7 +164,7 @@ function block(
   if (most === 0) return [];
   const lines = [];
   for (let nth = 0; nth < Math.min(length, most); nth++) {
-    const whole = text.at(start + nth);
+    const whole = text.view(start + nth, 1);
     const ended = whole.at(-1) === LF;
     const hidesCr = ended && !showsCr && whole.at(-2) === CR;
     const line = whole.subarray(0, whole.length - Number(ended) - Number(hidesCr));

@@ -4,7 +4,7 @@ import { lineStarts } from "../../../core/diff/mod.ts";
 import { reservedOnWindows } from "../../../core/platform.ts";
 import { listFirst } from "../../../core/text.ts";
 import { checkUpdates } from "../apply/check.ts";
-import { withMerges } from "../apply/merge.ts";
+import { mergeablePaths, withMerges } from "../apply/merge.ts";
 import { updatesFor } from "../apply/updates.ts";
 import { branchNotes } from "../git/notes.ts";
 import { listReasons } from "../listing.ts";
@@ -94,10 +94,12 @@ export function assess(
   const merged = merge ? withMerges(stage, planned) : undefined;
   const { conflicts } = checkUpdates(stage, "apply", merged?.updates ?? planned);
   const reasons = new Map(conflicts.map(({ path, reason }) => [path, reason]));
+  const mergeable = new Set(merge ? [] : mergeablePaths(stage, planned, conflicts));
   const files = filesWith(pending.files, numbers).map((file) => ({
     ...file,
     parts: withWarnings(stage, file),
     conflict: pathsOf(file).map((path) => reasons.get(path)).find(Boolean),
+    mergeable: mergeable.has(file.path) || undefined,
   }));
 
   const notes = branchNotes(stage);
@@ -109,6 +111,13 @@ export function assess(
     const paths = listFirst(needSync.map(({ path }) => path));
     notes.push(
       `The real folder has changed these too, so they will not land before a sync: ${paths}.`,
+    );
+  }
+  if (mergeable.size > 0) {
+    notes.push(
+      `Or apply with a merge: the two sides edited different lines of ${
+        listFirst([...mergeable])
+      }.`,
     );
   }
   const others = conflicts.filter((conflict) => !syncWouldHelp(stage, conflict));

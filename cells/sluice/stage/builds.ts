@@ -5,7 +5,7 @@ import { spellings } from "../../../core/platform.ts";
 import { traitsOf } from "../isolation/traits.ts";
 import { isDependency } from "./ignore_rules.ts";
 import { nameOf } from "./paths.ts";
-import type { DiskItem } from "./tree.ts";
+import type { DiskItem, Tree } from "./tree.ts";
 import type { Stage } from "./stage.ts";
 
 /** Where CMake, Meson and Autoconf record the source folder that a build belongs to. */
@@ -29,7 +29,7 @@ export function tiesBuild({ record, real, runtime }: Stage, { type, path }: Disk
  * the `pending` sources, and those that the real folder changed after the oldest copy was built.
  */
 export function touchSources(
-  { runtime, base, tree, real }: Stage,
+  { base, tree, real }: Stage,
   copied: readonly DiskItem[],
   pending: readonly string[],
 ): void {
@@ -37,9 +37,14 @@ export function touchSources(
     .reduce((oldest, { stat }) => Math.min(oldest, stat.mtime), Infinity);
   if (builtAt === Infinity) return;
   const later = [...base.keys()].filter((path) => (real.item(path)?.stat.mtime ?? 0) > builtAt);
+  touch(tree, [...pending, ...later]);
+}
+
+/** Makes those of the paths that are files newer than all that has been written so far. */
+export function touch(tree: Tree, paths: readonly string[]): void {
   // The disk's clock is finer than a millisecond.
   const now = Date.now() + 1;
-  for (const path of [...pending, ...later]) {
-    if (tree.item(path)?.type === "file") runtime.setTime(tree.full(path), now);
+  for (const path of paths) {
+    if (tree.item(path)?.type === "file") tree.runtime.setTime(tree.full(path), now);
   }
 }

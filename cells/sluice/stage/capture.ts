@@ -20,7 +20,7 @@ export interface CaptureRules {
   /** Paths that no rule ignores. Nor are the folders above them ignored. */
   keep?: Iterable<string>;
   /** Returns more paths to keep: those that the repository in a folder tracks. */
-  tracked?(folder: string): Promise<string[]>;
+  tracked?(folder: string): string[];
   /** Also accepts weak stamps, so it can miss an edit that puts back a file's mtime. */
   isQuick?: boolean;
   maxFileBytes?: number;
@@ -250,7 +250,7 @@ class Walk {
     const names = namesIn(this.#tree.runtime, this.#tree.full(folder)).sort();
     if (names.some(isGit)) {
       this.#repositories.push(folder);
-      this.#keepAll(await this.#rules.tracked?.(folder) ?? []);
+      this.#keepAll(this.#rules.tracked?.(folder) ?? []);
     }
     for (const [index, name] of names.entries()) {
       if (this.#shouldPause()) await this.#pause();

@@ -74,7 +74,7 @@ export class Coverage {
 
   /** Returns why this path, or a folder above it, was not copied. */
   whyLeftOut(path: string): Problem | undefined {
-    return this.leftOut.find((problem) => isWithin(problem.path, path));
+    return this.leftOut.find((problem) => isWithin(path, problem.path));
   }
 
   toJSON(): StoredCoverage {

@@ -48,7 +48,7 @@ export async function chooseIgnored(
     ? await import("../overlaid/choose.ts")
     : undefined;
   const isCopied = ({ path }: { path: string }) =>
-    !stage.overlaid.all.some((folder) => isWithin(folder.path, path));
+    !stage.overlaid.all.some((folder) => isWithin(path, folder.path));
 
   const large = overlays?.findLarge(stage, roots) ?? [];
   await overlays?.overlayFolders(project, stage, large, rules);

@@ -30,7 +30,8 @@ export function withAncestors(paths: Iterable<string>): Set<string> {
   return all;
 }
 
-export function isWithin(folder: string, path: string): boolean {
+/** Whether `path` is `folder` or lies in it. */
+export function isWithin(path: string, folder: string): boolean {
   return folder === "" || path === folder || path.startsWith(`${folder}/`);
 }
 

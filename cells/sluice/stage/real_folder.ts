@@ -2,7 +2,7 @@
 import { WeirError } from "../../../core/errors.ts";
 import { formatBytes, listFirst, quoted } from "../../../core/text.ts";
 import { trackedFiles } from "../git/tracked.ts";
-import type { Settings } from "../settings.ts";
+import { maxFileBytes, type Settings } from "../settings.ts";
 import type { Capture, CaptureRules } from "./capture.ts";
 import { matcherOf } from "./ignore_rules.ts";
 import { type Problem, unreadable } from "./problem.ts";
@@ -28,13 +28,13 @@ export async function captureReal(
   const { runtime, real, base, coverage, record } = stage;
   let room = settings.max_workspace_mb * MB;
   for (const { size } of base.values()) room -= size;
-  const trackedByOuter = record.outer ? await trackedFiles(runtime, real, "") : [];
+  const trackedByOuter = record.outer ? trackedFiles(runtime, real, "") : [];
   const rules: CaptureRules = {
     excludes: matcherOf(settings.exclude),
     ignores: await stage.ignoreRules(real),
     keep: [...coverage.opened.keys(), ...trackedByOuter],
     tracked: (folder) => trackedFiles(runtime, real, folder),
-    maxFileBytes: settings.max_file_mb * MB,
+    maxFileBytes: maxFileBytes(settings),
     maxBytes: Math.max(room, 0),
     signal,
   };

@@ -106,7 +106,7 @@ export class TreeCopy {
     } catch (error) {
       if (lacksPermission(error) || isDiskFull(error)) throw error;
       const reason =
-        "Windows refused to make this link. Turn on Developer Mode, and take a new stage";
+        "Windows refused to make this link. Turn on Developer Mode, and create a new stage";
       this.leftOut.push({ path, code: "needs-privilege", reason });
       return false;
     }

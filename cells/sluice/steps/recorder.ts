@@ -4,6 +4,7 @@ import { targetOf, type Update, type Verb } from "../apply/updates.ts";
 import type { StageUser, Step } from "../data.ts";
 import type { Project } from "../project.ts";
 import type { FileChange } from "../review/file_change.ts";
+import { maxFileBytes } from "../settings.ts";
 import type { Item } from "../stage/item.ts";
 import { byPath } from "../stage/paths.ts";
 import type { Difference, Snapshot } from "../stage/snapshot.ts";
@@ -170,7 +171,7 @@ export class Recorder {
   }
 
   #isRecordable({ coverage }: Stage, path: string, item: Item | undefined): boolean {
-    const largest = this.#project.settings.max_file_mb * 1024 * 1024;
+    const largest = maxFileBytes(this.#project.settings);
     return !coverage.isOpenedIgnored(path) && (item?.size ?? 0) <= largest;
   }
 

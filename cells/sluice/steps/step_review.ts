@@ -1,3 +1,4 @@
+import { groupBy } from "../../../core/group_by.ts";
 import { pooled } from "../../../core/wait.ts";
 import { fileChangeOf, splitIntoParts } from "../review/changes.ts";
 import type { FileChange, Part } from "../review/file_change.ts";
@@ -35,7 +36,5 @@ export async function changesOfStep(
 }
 
 function byKey(parts: readonly Part[]): Map<string, Part[]> {
-  const groups = new Map<string, Part[]>();
-  for (const part of parts) groups.get(part.key)?.push(part) ?? groups.set(part.key, [part]);
-  return groups;
+  return groupBy(parts, ({ key }) => [key]);
 }

@@ -1,6 +1,6 @@
 import { join } from "../../../core/std/path.ts";
 import { traitsOf } from "../isolation/traits.ts";
-import type { Settings } from "../settings.ts";
+import { maxFileBytes, type Settings } from "../settings.ts";
 import { type Capture, capturePaths } from "../stage/capture.ts";
 import { isRuleFile, matcherOf } from "../stage/ignore_rules.ts";
 import { ancestorsOf, nameOf, parentOf, withAncestors } from "../stage/paths.ts";
@@ -47,7 +47,7 @@ export class Tracker {
       ignores: mayFindNew ? await stage.ignoreRules(tree, this.#globalExcludes) : undefined,
       isQuick: scope === "hinted",
       keep: [...coverage.opened.keys()].filter((path) => !coverage.isOpenedIgnored(path)),
-      maxFileBytes: this.#settings.max_file_mb * 1024 * 1024,
+      maxFileBytes: maxFileBytes(this.#settings),
     };
     tree.forget();
     const found = paths

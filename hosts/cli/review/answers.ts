@@ -9,7 +9,7 @@ import type { Block, State } from "./state.ts";
 /** A key that comes sooner than this after a change appeared was meant for what was there before. */
 const REACTION_MS = 600;
 
-export const JUST_CHANGED = "The stage changed here just now. Read it, then answer again.";
+const JUST_CHANGED = "The stage changed here just now. Read it, then answer again.";
 
 export function changesWith(
   { answers, changes }: Pick<State, "answers" | "changes">,

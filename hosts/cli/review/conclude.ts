@@ -26,21 +26,21 @@ export async function conclude(
   invocation: Invocation,
   stage: OpenedStage,
   decision: Decision,
-): Promise<Outcome & { undone: Change[] }> {
+): Promise<Outcome & { notDone: Change[] }> {
   const chosen = (choice: Choice) =>
     decision.changes.filter(({ id }) => decision.answers.get(id) === choice);
-  const undone: Change[] = [];
+  const notDone: Change[] = [];
   let status = 0;
   for (
     const [verb, changes] of [["apply", chosen("accept")], ["discard", chosen("drop")]] as const
   ) {
     if (changes.length === 0) continue;
     const outcome = await carryOut(invocation, stage, verb, changes, decision.merges ?? new Set());
-    undone.push(...outcome.undone);
+    notDone.push(...outcome.notDone);
     status ||= outcome.status;
   }
   const isIdle = chosen("accept").length + chosen("drop").length === 0;
-  return { status, undone, text: isIdle ? UNTOUCHED : undefined };
+  return { status, notDone, text: isIdle ? UNTOUCHED : undefined };
 }
 
 async function carryOut(
@@ -49,7 +49,7 @@ async function carryOut(
   verb: "apply" | "discard",
   chosen: readonly Change[],
   merges: ReadonlySet<string>,
-): Promise<{ status: number; undone: readonly Change[] }> {
+): Promise<{ status: number; notDone: readonly Change[] }> {
   const numbersOf = (changes: readonly Change[]) => ranges(changes.map(({ number }) => number));
   const ids = new Set(chosen.map(({ id }) => id));
   for (let tries = 1;; tries++) {
@@ -94,7 +94,7 @@ async function carryOut(
     if (problems.length > 0) screen.remark(problems.join("\n"), "red");
     return {
       status: problems.length > 0 ? 1 : 0,
-      undone: result?.isError ? same : [...unmerged, ...stranded],
+      notDone: result?.isError ? same : [...unmerged, ...stranded],
     };
   }
 }

@@ -2,13 +2,12 @@
 import type { ShownChange } from "../../../cells/sluice/data.ts";
 import { count, listFirst } from "../../../core/text.ts";
 import { changesWith } from "./answers.ts";
-import { isMergeable } from "./outline.ts";
 import type { Consent, Next, Question, State } from "./state.ts";
 
 /** The accepted changes in files that the person has edited too, and has not yet said to merge. */
 export function unmerged(state: State): ShownChange[] {
   return changesWith(state, "accept")
-    .filter((change) => isMergeable(change) && !state.merges.has(change.path));
+    .filter((change) => change.mergeable && !state.merges.has(change.path));
 }
 
 const isAllAccepted = (state: State) =>

@@ -1,4 +1,5 @@
 /** Starts a review's state, and keeps it in step with a stage that changes. */
+import { groupBy } from "../../../core/group_by.ts";
 import type { ShownChange } from "../../../cells/sluice/data.ts";
 import { count } from "../../../core/text.ts";
 import type { Choice } from "../choices.ts";
@@ -54,10 +55,7 @@ export function progressOf({ changes, answers, comments }: State): Progress {
 }
 
 function replacesOneOf(places: readonly Place[]): (change: ShownChange) => boolean {
-  const byPath = new Map<string, Place[]>();
-  for (const place of places) {
-    byPath.get(place.path)?.push(place) ?? byPath.set(place.path, [place]);
-  }
+  const byPath = groupBy(places, ({ path }) => [path]);
   return (change) => byPath.get(change.path)?.some((old) => overlap(old, placeOf(change))) ?? false;
 }
 

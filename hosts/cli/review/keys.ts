@@ -4,7 +4,7 @@ import { acceptMany, answer, goBack, undo } from "./answers.ts";
 import { finish } from "./finish.ts";
 import { rearrange } from "./follow.ts";
 import { DEFAULT_CONTEXT, panesOf } from "./layout.ts";
-import { firstLine, isMergeable, soleStep } from "./outline.ts";
+import { firstLine, soleStep } from "./outline.ts";
 import { goTo, goToEnd, readOn, scroll, steady } from "./scroll.ts";
 import { search, searchAgain } from "./search.ts";
 import type { Block, Draft, Mode, Next, State, View } from "./state.ts";
@@ -64,7 +64,15 @@ const beginComment = onBlock((state, { changes: [change] }) => {
 });
 
 const toggleMerge = onBlock((state, { section: { path, changes } }) => {
-  if (!changes.some(isMergeable)) return say(state, "This file has nothing to merge.");
+  if (!changes.some(({ mergeable }) => mergeable)) {
+    const hasConflict = changes.some(({ conflict }) => conflict);
+    return say(
+      state,
+      hasConflict
+        ? 'A merge cannot resolve this conflict. Try "weir sync".'
+        : "This file has nothing to merge.",
+    );
+  }
   const merges = new Set(state.merges);
   if (!merges.delete(path)) merges.add(path);
   return steady({ ...state, merges });

@@ -3,7 +3,7 @@ import type { ShownChange } from "../../../cells/sluice/data.ts";
 import { count, visible } from "../../../core/text.ts";
 import { ranges, stepsLabel } from "../changes.ts";
 import { expandTabs, foldLine, widthOf } from "../width.ts";
-import { contextAbove, isMergeable } from "./outline.ts";
+import { contextAbove } from "./outline.ts";
 import type { Block, Section, State } from "./state.ts";
 
 export const DEFAULT_CONTEXT = 3;
@@ -156,10 +156,11 @@ function introOf(state: State, index: number): [TextRole, string][] {
     intro.push(["warning", "This file is ignored. It lands only if you accept it."]);
   }
   const conflict = section.changes.find(({ conflict }) => conflict)?.conflict;
-  if (conflict && state.merges.has(section.path)) {
+  const isMergeable = section.changes.some(({ mergeable }) => mergeable);
+  if (isMergeable && state.merges.has(section.path)) {
     intro.push(["note", "What you accept here is merged with your own edits."]);
   } else if (conflict) {
-    const offer = !state.request && section.changes.some(isMergeable) ? " m merges it." : "";
+    const offer = !state.request && isMergeable ? " m merges it." : "";
     intro.push(["warning", `Conflict: ${conflict}.${offer}`]);
   }
   return intro;

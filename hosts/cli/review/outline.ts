@@ -1,5 +1,6 @@
 /** Orders changes into sections and blocks. */
 import type { ShownChange } from "../../../cells/sluice/data.ts";
+import { groupBy } from "../../../core/group_by.ts";
 import type { Block, Comment, Contents, Place, Section, State, View } from "./state.ts";
 
 /** The changes that no single step made come after every step. */
@@ -10,31 +11,17 @@ export function soleStep({ steps }: ShownChange): number | undefined {
   return steps?.length === 1 ? steps[0] : undefined;
 }
 
-/** Whether a change has a conflict that a merge of lines might resolve. */
-export function isMergeable({ kind, conflict }: ShownChange): boolean {
-  return kind === "hunk" && conflict !== undefined;
-}
-
-function groupBy<Key>(
-  changes: readonly ShownChange[],
-  keyOf: (change: ShownChange) => Key,
-): [Key, ShownChange[]][] {
-  const groups = new Map<Key, ShownChange[]>();
-  for (const change of changes) {
-    const key = keyOf(change);
-    groups.get(key)?.push(change) ?? groups.set(key, [change]);
-  }
-  return [...groups];
-}
-
 function byStep({ changes, steps }: Contents): [string, ShownChange[]][] {
   const titleOf = (step: number) => {
     if (step === NO_STEP) return "No step";
     if (step === SEVERAL_STEPS) return "Several steps";
     return steps.has(step) ? `Step ${step}: ${steps.get(step)}` : `Step ${step}`;
   };
-  return groupBy(changes, (one) => soleStep(one) ?? (one.steps?.length ? SEVERAL_STEPS : NO_STEP))
-    .sort(([a], [b]) => a - b).map(([step, group]) => [titleOf(step), group]);
+  const stepOf = (one: ShownChange) =>
+    soleStep(one) ?? (one.steps?.length ? SEVERAL_STEPS : NO_STEP);
+  return [...groupBy(changes, (one) => [stepOf(one)])].sort(([a], [b]) => a - b).map((
+    [step, group],
+  ) => [titleOf(step), group]);
 }
 
 export function outline(contents: Contents, view: View): Pick<State, "sections" | "blocks"> {
@@ -42,7 +29,7 @@ export function outline(contents: Contents, view: View): Pick<State, "sections" 
   const blocks: Block[] = [];
   const groups = view.byStep ? byStep(contents) : [[undefined, contents.changes] as const];
   for (const [step, group] of groups) {
-    for (const [path, changes] of groupBy(group, ({ path }) => path)) {
+    for (const [path, changes] of groupBy(group, ({ path }) => [path])) {
       const section = { path, changes, step, start: blocks.length };
       sections.push(section);
       const isFolded = ({ whitespace }: ShownChange) => view.foldsWhitespace && whitespace;

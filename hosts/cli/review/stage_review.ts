@@ -76,7 +76,7 @@ async function finishWith(
       `The agent gets ${count(comments.length, "comment")} with its next tool result.`,
     );
   }
-  const { undone, ...outcome } = await conclude(invocation, stage, {
+  const { notDone, ...outcome } = await conclude(invocation, stage, {
     changes: state.changes,
     answers: new Map([...state.answers].filter(([, choice]) => choice !== "drop" || consent.drop)),
     merges: new Set([
@@ -85,7 +85,7 @@ async function finishWith(
     ]),
   });
   // An answer that could not be carried out is kept for another try.
-  const ids = new Set(undone.map(({ id }) => id));
+  const ids = new Set(notDone.map(({ id }) => id));
   await file.write({ answers: answers.filter(({ id }) => ids.has(id)), comments: [] });
   return outcome;
 }

@@ -26,7 +26,8 @@ export async function agent(invocation: Invocation): Promise<Outcome> {
     return { ...await goThrough(invocation, stage), status };
   }
   // Standard output is the host's, and a script may be reading it.
-  const { changes } = (await sluice.diff({ ...options, stat: true })).data;
+  // A summary is no review, so it marks nothing as seen.
+  const { changes } = (await sluice.diff({ ...options, stat: true, peek: true })).data;
   const paths = [...new Set(changes.map(({ path }) => visible(path)))];
   screen.remark(
     changes.length === 0

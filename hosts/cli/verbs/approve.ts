@@ -141,7 +141,7 @@ function renderRequest(
     ...lines,
     // The question has scrolled out of sight by now.
     ...lines.length > SCREENFUL ? ["", paint("bold", visible(title))] : [],
-    ...like ? [paint("dim", `Like it: ${visible(like.join(", "))}`)] : [],
+    ...like ? [paint("dim", `Commands like it: ${visible(like.join(", "))}`)] : [],
     paint("dim", `No answer in ${count(seconds, "second")} means no.`),
   ].join("\n");
 }

@@ -4,9 +4,10 @@ import { resolveLinks } from "../../../core/links.ts";
 import { below } from "../../../core/platform.ts";
 import { quote } from "../../../core/shell/quote.ts";
 import { dirname, join } from "../../../core/std/path.ts";
-import { quoted, suggest, visibleLines } from "../../../core/text.ts";
+import { quoted, visibleLines } from "../../../core/text.ts";
 import { mcpSettings } from "../../mcp/settings.ts";
 import { commandFor } from "../arguments.ts";
+import { hostName } from "../../host_names.ts";
 import type { Invocation, Outcome } from "../invocation.ts";
 import { addTo, type Content, spell } from "../merge_settings.ts";
 import { type OpenedStage, openStage, USUAL_CELLS } from "../open.ts";
@@ -14,16 +15,9 @@ import { REGISTRATIONS } from "../registrations.ts";
 import type { Settings } from "../settings.ts";
 import { permissionsOf } from "./permissions.ts";
 
-const OTHER_NAMES = new Map([["claude-code", "claude"], ["gemini-cli", "gemini"]]);
-
 export async function setup(invocation: Invocation): Promise<Outcome> {
   const { words: [typed], flags, screen } = invocation;
-  const name = OTHER_NAMES.get(typed) ?? typed;
-  if (!Object.hasOwn(REGISTRATIONS, name)) {
-    const names = Object.keys(REGISTRATIONS);
-    const advice = `${suggest(name, names)} The hosts are: ${names.join(", ")}.`;
-    throw new WeirError("usage", `There is no host ${quoted(typed)}.${advice}`);
-  }
+  const name = hostName(typed, Object.keys(REGISTRATIONS));
   await using opened = await openStage(invocation, { cells: USUAL_CELLS });
   // A wrong setting or workspace is easier to read here than in a host's log.
   mcpSettings(opened.settings.config);

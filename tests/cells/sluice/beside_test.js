@@ -115,3 +115,16 @@ test("after the person pulls and installs, the next command finds the new packag
   const { text } = await (await p.open()).ok("sluice_run", { command: "true" });
   assertIncludes(text, "installed packages were not refreshed");
 });
+
+test("a review marks as mergeable only the conflicts that a merge then lands", async () => {
+  const file = (name) => numbered(40, { 1: name });
+  await using p = await project({ apart: file("a"), gone: file("g"), overlap: file("o") });
+  await p.sh(["apart", "gone", "overlap"].map((path) => edit(path, 2, "agent")).join("; "));
+  p.write({ apart: `${file("a")}mine\n`, overlap: numbered(40, { 1: "o", 2: "mine" }) });
+  fs.rmSync(join(p.workspace, "gone"));
+  const { changes, notes } = (await p.cell.diff()).data;
+  assertEquals(changes.filter(({ conflict }) => conflict).length, 3);
+  assertEquals(changes.filter(({ mergeable }) => mergeable).map(({ path }) => path), ["apart"]);
+  assertIncludes(notes.join("\n"), "edited different lines of apart.");
+  assertEquals((await failure(() => p.cell.apply("all", { merge: true }))).data.paths, ["apart"]);
+});

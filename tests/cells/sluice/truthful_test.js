@@ -179,3 +179,16 @@ test("status and a refused apply store nothing about the stage", async () => {
   assert((await p.apply(".env nothing")).isError);
   assertEquals(p.snapshot(folder), before);
 });
+
+test("a discard names the stage's git work, in its question and in its answer", async () => {
+  const asked = [];
+  const approve = ({ title }) => asked.push(title) > 0;
+  await using p = await project({ a: "1\n" }, {
+    git: true,
+    approval: "operator",
+    weir: { approve },
+  });
+  await p.sh("echo 2 > a && git stash -q");
+  const { text } = await p.ok("sluice_discard");
+  for (const said of [asked[0], text]) assertIncludes(said, "0 changes, and its own commits");
+});

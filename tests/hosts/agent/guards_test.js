@@ -2,6 +2,7 @@ import fs from "node:fs";
 import { join } from "../../../core/std/path.ts";
 import { refusalFor } from "../../../hosts/agent/file_tools.ts";
 import { findHost } from "../../../hosts/agent/hosts/mod.ts";
+import { describeFindings } from "../../../hosts/agent/lines.ts";
 import { proofCommand, requireProof } from "../../../hosts/agent/proof.ts";
 import { findUnreviewed } from "../../../hosts/agent/unreviewed.ts";
 import { assertEquals } from "../../support/assert.js";
@@ -135,4 +136,9 @@ test("a host that ends without accepting the hook is refused, in its own words",
   };
   await prove("cat");
   assertIncludes((await failure(() => prove("echo no hooks here >&2"))).message, "no hooks here");
+});
+
+test("a host's prompt says how many findings it does not show", () => {
+  const findings = Array(15).fill({ category: "outside-write", detail: "It writes outside." });
+  assertEquals(describeFindings(findings).split("\n").at(-1), "… and 3 more");
 });
