@@ -32,7 +32,7 @@ export const FLAGS = {
   session: { value: "NAME", help: "Its session, when several use that id" },
   now: { help: "End the call at once, and do not wait for it to return" },
   deny: { help: "Say no to the request. A MESSAGE tells the agent why" },
-  like: { help: "Also approve similar commands, until that agent disconnects" },
+  like: { help: "Approve similar commands too, until the agent exits" },
   watch: { help: "Stay, and ask about each request as it comes" },
   approval: {
     value: "WHO",

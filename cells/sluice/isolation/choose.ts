@@ -27,7 +27,7 @@ async function findIsolation(
   if (stored && wanted !== "auto" && wanted !== stored) {
     throw new WeirError(
       "refused",
-      `Cannot run in ${wanted} isolation: the stage was created with ${stored}. ${AFRESH}`,
+      `Cannot run in ${wanted} isolation: the stage was taken with ${stored}. ${AFRESH}`,
     );
   }
   const name = stored ?? (wanted === "auto" ? "bubblewrap" : wanted);
@@ -47,7 +47,7 @@ async function findIsolation(
   const needs = !stored && wanted === "auto"
     ? `, which "${network ? "hide" : "network"}" needs`
     : "";
-  const advice = stored ? ` The stage was created with it. ${AFRESH}` : "";
+  const advice = stored ? ` The stage was taken with it. ${AFRESH}` : "";
   throw new WeirError("failed", `Cannot run in ${name} isolation${needs}: ${problem}.${advice}`);
 }
 
