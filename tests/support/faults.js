@@ -1,3 +1,4 @@
+import process from "node:process";
 import { loadRuntime } from "../../mod.ts";
 
 const real = await loadRuntime();
@@ -61,3 +62,6 @@ export function faultyRuntime() {
   };
   return { runtime, fault };
 }
+
+/** The suite breaks every sixth file operation. `deno task test:faults` breaks every one. */
+export const STRIDE = Math.ceil(6 / (Number(process.env.WEIR_TEST_RUNS) || 1));

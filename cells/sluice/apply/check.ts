@@ -114,8 +114,9 @@ function compareWithTree(
 ): "open" | "held" | { reason: string } {
   const { path, from, to, implied } = update;
   const obstacle = tree.obstacle(path);
+  // What is at the path, or in the way of it.
+  const there = tree.item(obstacle ?? path);
   if (obstacle !== undefined) {
-    const there = tree.item(obstacle);
     const coming = planned.get(obstacle);
     const isCleared = coming &&
       (same(there, coming.to) ||
@@ -125,7 +126,7 @@ function compareWithTree(
       return { reason: `its folder ${quoted(obstacle)} ${fate} in ${tree.name}` };
     }
   }
-  const now = tree.item(path);
+  const now = obstacle === undefined ? there : undefined;
   if (now && now.type !== "folder") stamps.set(path, stampOf(now.stat));
   // The person has deleted or moved the file, and its new name must not bring it back.
   if (!now && update.movesTo !== undefined && !tree.item(update.movesTo)) {
@@ -140,8 +141,7 @@ function compareWithTree(
     if (!now) return { reason: `it has vanished from ${tree.name}` };
     return { reason: `it has ${from ? "changed" : "appeared"} in ${tree.name}` };
   }
-  const top = obstacle ?? path;
-  const clash = !now && !tree.item(top) && findCaseClash(tree, top, planned);
+  const clash = !there && findCaseClash(tree, obstacle ?? path, planned);
   if (clash) {
     return { reason: `${tree.name} has ${quoted(clash)}, which its disk takes for the same name` };
   }

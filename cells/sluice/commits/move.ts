@@ -62,7 +62,8 @@ export async function moveCommits(stage: Stage, behind: readonly string[]): Prom
       // The index goes first: if the process dies here, the next sync does the same again.
       place(stage, scratch.path("index"), "index");
       const index = await history.real.readIndex();
-      await hideMissing(stage, "", history.real.folders, (name) => !!index.get(name)?.isHidden);
+      const isSparse = (name: string) => !!index.get(name)?.isHidden;
+      await hideMissing(stage, "", history.real.folders, { isSparse });
     }
     await moveHead(history, replayed);
     return movedLines(history, replayed);

@@ -7,6 +7,12 @@ import type { GitFolders } from "./locate.ts";
 import { hasGit, tryGit } from "./run.ts";
 import { Scratch } from "./scratch.ts";
 
+export interface HideOptions {
+  /** Paths that are known to be in the stage, which saves looking at each. The default is the base. */
+  copied?: { has(path: string): boolean };
+  isSparse?: (name: string) => boolean;
+}
+
 /**
  * Marks as skip-worktree the tracked files that were not copied: those outside the workspace,
  * those left out, and those that a sparse checkout lacks. Git in the stage would take them for
@@ -16,15 +22,15 @@ export async function hideMissing(
   stage: Stage,
   folder: string,
   source: GitFolders,
-  isSparse: (name: string) => boolean = () => false,
+  { copied = stage.base, isSparse = () => false }: HideOptions = {},
 ): Promise<void> {
-  const { runtime, record, tree, real, base } = stage;
+  const { runtime, record, tree, real } = stage;
   const prefix = folder === "" && record.outer ? `${record.outer.prefix}/` : "";
   const own = tree.full(childOf(folder, ".git"));
   const missing = indexPaths(runtime, { own, common: own }).filter((name) => {
     if (!name.startsWith(prefix)) return true;
     const path = childOf(folder, name.slice(prefix.length));
-    if (base.has(path) || tree.item(path)) return false;
+    if (copied.has(path) || tree.item(path)) return false;
     if (isSparse(name)) return true;
     // A file that the person has deleted is deleted in the stage too. One that cannot be looked at is not.
     return unlessUnreadable(() => real.item(path) !== undefined) ?? true;

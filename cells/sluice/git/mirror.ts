@@ -13,7 +13,7 @@ import { childOf } from "../stage/paths.ts";
 import type { Stage } from "../stage/stage.ts";
 import type { VerbOptions } from "../verbs.ts";
 import { readGitText } from "./files.ts";
-import { hideMissing } from "./hide.ts";
+import { hideMissing, type HideOptions } from "./hide.ts";
 import type { GitFolders } from "./locate.ts";
 
 /** What a linked worktree shares with the main one. */
@@ -24,6 +24,8 @@ const NEVER =
 
 /** The files and folders of a standalone copy, by their path in it. */
 export type Mirror = Map<string, Stat & { path: string; from: string }>;
+
+export type MirrorOptions = VerbOptions & Pick<HideOptions, "copied">;
 
 export function planMirror(runtime: Runtime, { own, common }: GitFolders): Mirror {
   const mirror: Mirror = new Map();
@@ -63,7 +65,7 @@ export async function writeMirror(
   folder: string,
   source: GitFolders,
   mirror: Mirror,
-  options: VerbOptions,
+  options: MirrorOptions,
 ): Promise<void> {
   const { runtime } = stage;
   const target = stage.tree.full(childOf(folder, ".git"));
@@ -116,5 +118,5 @@ export async function writeMirror(
     runtime.remove(path);
     createFile(runtime, path, `${config}\n[core]\n\tbare = false\n${up}`);
   }
-  await hideMissing(stage, folder, source);
+  await hideMissing(stage, folder, source, options);
 }

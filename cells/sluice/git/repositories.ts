@@ -6,7 +6,7 @@ import { type Problem, unreadable } from "../stage/problem.ts";
 import type { Stage } from "../stage/stage.ts";
 import type { VerbOptions } from "../verbs.ts";
 import { type GitFolders, locateGit } from "./locate.ts";
-import { type Mirror, planMirror, writeMirror } from "./mirror.ts";
+import { type Mirror, type MirrorOptions, planMirror, writeMirror } from "./mirror.ts";
 import { recordCopy } from "./origin.ts";
 import { sourceDigest, workDigest } from "./refs.ts";
 import { hasMoved, stagedGit, stagedHead } from "./work.ts";
@@ -25,7 +25,7 @@ export async function copyRepositories(
   settings: Settings,
   folders: readonly string[],
   room: number,
-  options: VerbOptions,
+  options: MirrorOptions,
 ): Promise<{ room: number; leftOut: Problem[] }> {
   const { runtime, record, tree } = stage;
   const leftOut: Problem[] = [];
@@ -92,7 +92,7 @@ async function renew(
   repository: Repository,
   source: GitFolders,
   mirror: Mirror,
-  options: VerbOptions,
+  options: MirrorOptions,
 ): Promise<void> {
   const { runtime } = stage;
   // Half a copy must not pass for work of the stage's own.

@@ -4,19 +4,13 @@
  */
 import { errorCode } from "../../../core/errors.ts";
 import type { Stat } from "../../../core/runtime/mod.ts";
-import { listCommands, wordSet } from "../../../core/shell/mod.ts";
 import { SEPARATOR } from "../../../core/std/path.ts";
 import { listFirst } from "../../../core/text.ts";
 import { sleep } from "../../../core/wait.ts";
+import { runsNoScript } from "../plain_lines.ts";
 import { isDependency } from "../stage/ignore_rules.ts";
 import { childOf, parentOf } from "../stage/paths.ts";
 import type { Site } from "./isolation.ts";
-
-/** These run no other code, so the gate has seen all that they write. */
-const TRANSPARENT = wordSet(
-  `: [ basename cat cd cut diff dirname echo exit false grep head ls mkdir printf pwd rg sleep stat
-  tail test touch tr true wc which`,
-);
 
 /** Git changes these when it only reads or fetches, as an editor makes it do all the time. */
 const GIT_NOISE =
@@ -41,7 +35,7 @@ export async function watchRealFolder(
   site: Site,
   command: string,
 ): Promise<() => Promise<string[]>> {
-  if (isTransparent(command)) return () => Promise.resolve([]);
+  if (runsNoScript(command)) return () => Promise.resolve([]);
   const { listing, isWhole } = await listShallowFirst(site);
   return async () => {
     const changed = await changesSince(site, listing);
@@ -54,12 +48,6 @@ export async function watchRealFolder(
       `stage, and no review or undo covers it. ${which}: ${listFirst(changed, 8)}`,
     ];
   };
-}
-
-function isTransparent(command: string): boolean {
-  const { commands, unreadable } = listCommands(command);
-  return !unreadable &&
-    commands.every(({ name, wrappers }) => TRANSPARENT.has(name.value) && wrappers.length === 0);
 }
 
 async function listShallowFirst(site: Site): Promise<{ listing: Listing; isWhole: boolean }> {

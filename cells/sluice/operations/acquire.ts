@@ -18,14 +18,14 @@ import { chooseIsolation } from "../isolation/choose.ts";
 import type { Site } from "../isolation/isolation.ts";
 import { Overlaid } from "../overlaid/folders.ts";
 import { traitsOf } from "../isolation/traits.ts";
+import { onlyReads } from "../plain_lines.ts";
 import type { Project } from "../project.ts";
 import { findPending } from "../review/pending.ts";
 import type { IsolationName } from "../settings.ts";
 import { readRecord, type StageRecord, treeOf } from "../stage/record.ts";
 import { copyWorkspace } from "../stage/create.ts";
-import { temporaryFolderOf } from "../stage/store.ts";
 import type { Stage } from "../stage/stage.ts";
-import { isCall } from "../stage/store.ts";
+import { isCall, temporaryFolderOf } from "../stage/store.ts";
 import type { VerbOptions } from "../verbs.ts";
 import { orphanNotes, prune } from "./other_stages.ts";
 import { syncIfClean } from "./sync.ts";
@@ -42,14 +42,19 @@ export interface Use {
 /** A clean stage syncs by itself after this long without a command. */
 const IDLE_MS = 60_000;
 
-/** Gets the stage ready for a command, and marks it as in use. */
+/** Gets the stage ready for a command, and marks it as in use. A command that only reads makes no step. */
 export function acquireStage(
   project: Project,
   user: Omit<StageUser, "pid">,
   options: VerbOptions,
 ): Promise<Use> {
   const { store, context: { runtime } } = project;
-  return withReadyStage(project, { ...options, writes: true }, async (_, ready) => {
+  const writes = !isCall(user) || !onlyReads(user.command);
+  return withReadyStage(project, { ...options, writes }, async (_, ready) => {
+    if (!writes) {
+      const claim = store.use(user);
+      return { ...ready, claim, finish: () => Promise.resolve(void claim.release()) };
+    }
     const recorder = await project.recorder();
     // Another call records its own step when it ends. A job or a shell does not, so its changes may
     // end up in this step.

@@ -44,7 +44,10 @@ export async function copyWorkspace(
   const synced = stage.pack.sync();
   synced.catch(() => {});
 
-  const git = await copyRepositories(stage, settings, found.repositories, room, options);
+  const git = await copyRepositories(stage, settings, found.repositories, room, {
+    ...options,
+    copied: copy.base,
+  });
   const ignored = await chooseIgnored(stage, found.ignored, git.room, rules, project);
   await copy.add(ignored.items, "ignored");
   const nested = await copyRepositories(stage, settings, ignored.repositories, Infinity, options);

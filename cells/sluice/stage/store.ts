@@ -329,6 +329,6 @@ function foldersIn(runtime: Runtime, parent: string): string[] {
 }
 
 /** Whether a user is a call that is still running, and not a job or a program with a terminal. */
-export function isCall({ job, terminal }: StageUser): boolean {
+export function isCall({ job, terminal }: Partial<StageUser>): boolean {
   return !job && !terminal;
 }

@@ -88,9 +88,12 @@ export class Tree {
 
   /** Whether the path's folder had this name when it was last listed. Cheaper than `item` for absent paths. */
   lists(path: string): boolean {
-    if (this.obstacle(path) !== undefined) return false;
     const folder = parentOf(path);
-    return (this.#listings.get(folder) ?? this.#list(folder)).has(nameOf(path));
+    const known = this.#listings.get(folder);
+    if (known) return known.has(nameOf(path));
+    if (this.obstacle(path) === undefined) return this.#list(folder).has(nameOf(path));
+    this.#listings.set(folder, new Set());
+    return false;
   }
 
   /** Records that Weir has just made this path, so that its folder need not be listed again. */

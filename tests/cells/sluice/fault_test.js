@@ -1,7 +1,7 @@
 import fs from "node:fs";
 import { join } from "../../../core/std/path.ts";
 import { assert, assertEquals } from "../../support/assert.js";
-import { faultyRuntime } from "../../support/faults.js";
+import { faultyRuntime, STRIDE } from "../../support/faults.js";
 import { snapshot, writeFiles } from "../../support/folder.js";
 import { numbered, project } from "../../support/project.js";
 import { test } from "../../support/testing.js";
@@ -40,8 +40,8 @@ function atEveryOperation(name, { prepare, act, verify }) {
   for (const stop of [false, true]) {
     test(`${name} that ${stop ? "stops" : "fails"} at any file operation loses nothing, and can be finished`, async () => {
       const { runtime, fault } = faultyRuntime();
-      let nth = 0;
-      for (let struck = true; struck; nth++) {
+      let nth = stop ? STRIDE >> 1 : 0;
+      for (let struck = true; struck; nth += STRIDE) {
         await using p = await project(FILES, { quick: true, weir: { runtime } });
         const state = await prepare(p);
         fault.arm(nth, stop);

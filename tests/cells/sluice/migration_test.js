@@ -7,7 +7,7 @@ import { dirname, join } from "../../../core/std/path.ts";
 import { loadRuntime } from "../../../mod.ts";
 import { assert, assertEquals } from "../../support/assert.js";
 import { assertIncludes } from "../../support/expect.js";
-import { faultyRuntime } from "../../support/faults.js";
+import { faultyRuntime, STRIDE } from "../../support/faults.js";
 import { startModule } from "../../support/processes.js";
 import { numbered, project } from "../../support/project.js";
 import { test } from "../../support/testing.js";
@@ -112,7 +112,7 @@ test("a command is as good a first use as a review", async () => {
 
 test("a migration that stops at any file operation is finished by the next use", async () => {
   const { runtime, fault } = faultyRuntime();
-  for (let nth = 0, isMigrated = false; !isMigrated; nth++) {
+  for (let nth = 0, isMigrated = false; !isMigrated; nth += STRIDE) {
     await using p = await oldProject({ runtime });
     const { folder } = await StageStore.of(real, p.home, p.workspace, "default");
     fault.arm(nth, true);

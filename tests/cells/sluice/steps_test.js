@@ -336,3 +336,25 @@ testWatching(
     assertEquals((await stepsOf(p))[step - 1].paths.length, 400);
   },
 );
+
+test("a line that only reads lists no staged folder, and any line that may write is a step", async () => {
+  const listedFolders = [];
+  const list = (path) => (listedFolders.push(path), real.list(path));
+  await using p = await project({ "d/a": "1\n" }, { weir: { runtime: { ...real, list } } });
+  await p.sh("echo 2 > d/b");
+  listedFolders.length = 0;
+  await p.sh("cd d && cat a 2>/dev/null | grep -c 1 2>&1");
+  assertEquals(listedFolders.filter((path) => path.endsWith("/d")), []);
+
+  const lines = [
+    "cat d/a >c",
+    "cat d/a &>e",
+    "cat d/a >&f",
+    "echo $(touch g)",
+    "true 3<>h",
+    "cat d/a | tee i",
+    "ls; mkdir j",
+  ];
+  for (const line of lines) await p.sh(line);
+  assertEquals((await stepsOf(p)).slice(1).map(({ label }) => label), lines);
+});
