@@ -3,7 +3,7 @@ import { Buffer } from "node:buffer";
 import { causeOf, lacksPermission, WeirError } from "../errors.ts";
 import { absolute } from "../files.ts";
 import { endTreeCommand, hasModes, programCandidates, shellCandidates } from "../platform.ts";
-import type { Runtime, SpawnOptions } from "../runtime/mod.ts";
+import type { Exit, Runtime, SpawnOptions } from "../runtime/mod.ts";
 import { decode, quoted } from "../text.ts";
 import { within } from "../wait.ts";
 
@@ -55,8 +55,7 @@ export interface ProgramOptions extends SpawnOptions {
   maxBytes?: number;
 }
 
-export interface ProgramResult {
-  code: number;
+export interface ProgramResult extends Exit {
   stdout: string;
   stderr: string;
   /** Set when it was ended: by the timeout, the signal or `maxBytes`. */
@@ -80,11 +79,15 @@ export async function runProgram(
   const ended = read.then(() => size > maxBytes ? undefined : child.exited);
   const exit = await within(ended, timeoutMs, signal);
   if (!exit) {
-    await signalTree(runtime, child.pid, "SIGKILL").catch(() => child.kill());
+    // A program that shares this process's group has no tree to signal.
+    await signalTree(runtime, child.pid, "SIGKILL").catch(() => {});
+    child.kill();
     child.stopReading();
   }
+  const { code, signal: endedBy } = await child.exited;
   return {
-    code: (await child.exited).code,
+    code,
+    ...endedBy && { signal: endedBy },
     stdout: decode(Buffer.concat(chunks.stdout)),
     stderr: decode(Buffer.concat(chunks.stderr)),
     cutShort: !exit,

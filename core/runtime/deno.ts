@@ -127,7 +127,7 @@ async function spawn(argv: readonly string[], options: SpawnOptions = {}): Promi
     stdin: "null",
     stdout: "piped",
     stderr: "piped",
-    detached: os !== "windows",
+    detached: os !== "windows" && !options.sharesGroup,
   }).spawn();
   const readers = { stdout: child.stdout.getReader(), stderr: child.stderr.getReader() };
   return {

@@ -151,7 +151,7 @@ async function spawn(argv: readonly string[], options: SpawnOptions = {}): Promi
     cwd: options.cwd,
     env: { ...process.env, ...options.env },
     stdio: ["ignore", "pipe", "pipe"],
-    detached: os !== "windows",
+    detached: os !== "windows" && !options.sharesGroup,
     windowsHide: true,
   });
   const exited = exitOf(child);

@@ -84,6 +84,11 @@ export interface SpawnOptions {
   cwd?: string;
   /** Changes to its environment. */
   env?: Environment;
+  /**
+   * Keeps it in this process's group, so that Ctrl-C reaches it too. Deno then starts it several
+   * times faster, because it need not fork.
+   */
+  sharesGroup?: boolean;
 }
 
 /** How a program ended. */

@@ -31,16 +31,18 @@ export class RealRepository {
   readonly #place: GitPlace;
   readonly #config = new Map<string, string>();
 
-  private constructor(runtime: Runtime, folders: GitFolders, top: string) {
+  private constructor(runtime: Runtime, folders: GitFolders, place: GitPlace) {
     this.runtime = runtime;
     this.folders = folders;
-    this.#place = { gitDir: folders.own, top };
+    this.#place = place;
   }
 
-  static async open(stage: Stage): Promise<RealRepository> {
+  /** `mustFinish` is for a caller that moves a ref. */
+  static async open(stage: Stage, { mustFinish = false } = {}): Promise<RealRepository> {
     const folders = locateGit(stage.runtime, realTop(stage));
     if (!folders) throw new WeirError("refused", "The real folder is not in a git repository.");
-    const real = new RealRepository(stage.runtime, folders, realTop(stage));
+    const place = { gitDir: folders.own, top: realTop(stage), mustFinish };
+    const real = new RealRepository(stage.runtime, folders, place);
     const [config, ref, commit] = await Promise.all([
       real.git(["config", "--list", "-z"]),
       real.ask(["symbolic-ref", "--quiet", "HEAD"]),

@@ -88,7 +88,7 @@ export async function moveRef(
   move: RefMove,
   { why, hindrance }: { why: string; hindrance?: string },
 ): Promise<string | undefined> {
-  const real = await RealRepository.open(stage);
+  const real = await RealRepository.open(stage, { mustFinish: true });
   const hasBegun = await real.resolve(move.ref) === move.to;
   const obstacle = await obstacleTo(real, move) ?? (hasBegun ? undefined : hindrance);
   if (obstacle) return obstacle;

@@ -45,6 +45,8 @@ export interface GitPlace {
   /** Settings as `name=value`, which outrank the repository's. */
   settings?: readonly string[];
   signal?: AbortSignal;
+  /** Keeps Ctrl-C away from git. */
+  mustFinish?: boolean;
 }
 
 export interface GitOptions {
@@ -62,7 +64,7 @@ export function hasGit(runtime: Runtime): boolean {
 /** Runs git, and returns its result whatever the exit status. */
 export async function tryGit(
   runtime: Runtime,
-  { gitDir, top, env, settings = [], signal }: GitPlace,
+  { gitDir, top, env, settings = [], signal, mustFinish }: GitPlace,
   args: readonly string[],
   { from, to, ...options }: GitOptions = {},
 ): Promise<ProgramResult> {
@@ -86,8 +88,13 @@ export async function tryGit(
     env: call.env,
     timeoutMs: TIMEOUT_MS,
     signal,
+    sharesGroup: !mustFinish,
   });
   stopIfAborted(signal);
+  // Callers take a failure for an answer, such as "there is no such branch".
+  if (result.signal && !result.cutShort) {
+    throw new WeirError("failed", `git ${args[0]} was ended by ${result.signal}.`);
+  }
   return result;
 }
 

@@ -1,6 +1,7 @@
 // A landing keeps the promises of an apply: nothing unread, approval, and undo.
 import fs from "node:fs";
 import { join } from "../../../core/std/path.ts";
+import { loadRuntime } from "../../../mod.ts";
 import { assert, assertEquals } from "../../support/assert.js";
 import { cliProject } from "../../support/cli.js";
 import { commit, edit, refusal, repository } from "../../support/commits.js";
@@ -155,4 +156,22 @@ test("the command lists, lands and takes back commits", async () => {
   assert(status === 0 && stdout.includes(`${id.slice(0, 7)} agent`), stdout);
   assertEquals([git(p.workspace, "rev-parse", "HEAD").trim(), p.read("a")], [id, "2\n"]);
   assertEquals((await p.weir(["land"])).status, 1);
+});
+
+test("Ctrl-C cannot reach the git that moves the branch, and a git that it ends gives no answer", async () => {
+  const runtime = await loadRuntime();
+  const sharesGroup = {};
+  let ends;
+  function spawn(argv, options) {
+    const verb = argv.find((word) => ["update-ref", "symbolic-ref"].includes(word));
+    sharesGroup[verb] = options.sharesGroup;
+    return runtime.spawn(verb && verb === ends ? ["sh", "-c", "kill -KILL $$"] : argv, options);
+  }
+  await using p = await repository({}, { weir: { runtime: { ...runtime, spawn } } });
+  await p.sh(`${edit("a", 2, "agent")}; ${commit("agent")}`);
+  ends = "symbolic-ref";
+  assertIncludes((await failure(() => p.cell.land())).message, "was ended by SIGKILL");
+  ends = undefined;
+  await p.cell.land();
+  assertEquals([sharesGroup["update-ref"], p.subjects()], [false, ["agent", "start"]]);
 });
