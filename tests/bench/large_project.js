@@ -87,6 +87,7 @@ export async function largeProject(
   };
 }
 
+export const ONE_EDIT = "echo >> lodash.js";
 export const TEN_EDITS = "for f in $(ls *.js | head -10); do echo '// edited' >> $f; done";
 
 /** A row for a time that may be at most `target` times its peer's. */

@@ -3,7 +3,7 @@ import { execFileSync } from "node:child_process";
 import fs from "node:fs";
 import { join } from "../../core/std/path.ts";
 import { MISSING } from "../cells/sluice/isolation/staged.js";
-import { largeProject, marginRow, ratioRow, sh } from "./large_project.js";
+import { largeProject, marginRow, ONE_EDIT, ratioRow, sh } from "./large_project.js";
 import { medians } from "./measure.js";
 
 export default async () => {
@@ -16,12 +16,13 @@ export default async () => {
 
   let round = 0;
   const flush = () => sh(project.root, "sync");
-  const firstRun = ({ home, weir }) => ({
+  const firstRun = ({ home, weir }, line = "true") => ({
     prepare: () => (fs.existsSync(home) && fs.renameSync(home, `${home}${round++}`), flush()),
-    run: () => weir(["run", "true"]),
+    run: () => weir(["run", line]),
   });
   const first = await medians({
     one: firstRun(project),
+    edits: firstRun(project, ONE_EDIT),
     ten: firstRun(larger),
     cp: {
       prepare: flush,
@@ -31,16 +32,18 @@ export default async () => {
   }, 5);
 
   // With an edit pending, neither stage is synced before the command.
-  for (const { weir } of [project, plain]) weir(["run", "echo >> lodash.js"]);
+  for (const { weir } of [project, plain]) weir(["run", ONE_EDIT]);
   const later = await medians({
     sandboxed: () => project.weir(["run", "true"]),
     copy: () => plain.weir(["run", "true"]),
   }, 21);
 
-  const work = `First \`weir run\` under bubblewrap, ${project.files} files, most of them ignored`;
+  const work =
+    `First \`weir run true\` under bubblewrap, ${project.files} files, most of them ignored`;
   return [
     ratioRow(work, first.one, first.cp, "`cp -a`", 0.25),
     ratioRow("The same, with ten times the ignored files", first.ten, first.one, "as above", 1.2),
+    ratioRow("A first run there that edits a file", first.edits, first.cp, "`cp -a`", 0.25),
     marginRow(
       "A later `weir run` there, which starts the keeper too",
       later.sandboxed,

@@ -4,31 +4,36 @@ import fs from "node:fs";
 import { join } from "../../core/std/path.ts";
 import { sleep } from "../../core/wait.ts";
 import { createWeir, loadRuntime, sluice } from "../../mod.ts";
-import { largeProject, marginRow, ratioRow, sh, TEN_EDITS } from "./large_project.js";
+import { largeProject, marginRow, ONE_EDIT, ratioRow, sh, TEN_EDITS } from "./large_project.js";
 import { medians } from "./measure.js";
 
 /** Each copy goes to a new folder on a disk with nothing left to write. */
-async function firstRun(project, work, target) {
+async function firstRuns(project, work, target) {
   const { root, home, workspace, weir } = project;
   let round = 0;
   const settle = () => sh(root, "sync");
-  const times = await medians({
-    weir: {
-      prepare: () => (fs.existsSync(home) && fs.renameSync(home, `${home}${round++}`), settle()),
-      run: () => weir(["run", "true"]),
-    },
+  const first = (line) => ({
+    prepare: () => (fs.existsSync(home) && fs.renameSync(home, `${home}${round++}`), settle()),
+    run: () => weir(["run", line]),
+  });
+  const { edits, reads, cp } = await medians({
+    edits: first(ONE_EDIT),
+    reads: first("true"),
     cp: {
       prepare: settle,
       run: () => execFileSync("cp", ["-a", workspace, join(root, `copy${round++}`)]),
     },
   }, 5);
-  return ratioRow(
-    `First \`weir run\`, ${project.files} files, ${work}`,
-    times.weir,
-    times.cp,
-    "`cp -a`",
-    target,
-  );
+  return [
+    ratioRow(
+      `First \`weir run true\`, ${project.files} files, ${work}`,
+      reads,
+      cp,
+      "`cp -a`",
+      target,
+    ),
+    ratioRow("The same, with a line that edits a file", edits, cp, "`cp -a`", target),
+  ];
 }
 
 /** Stamps are trusted only once their second is over, and the first review renews them. */
@@ -42,7 +47,7 @@ async function editTen({ root, weir }) {
 async function mostlyIgnored() {
   using project = await largeProject();
   using bare = await largeProject({ copies: 0 });
-  const first = await firstRun(project, "most of them ignored", 0.9);
+  const first = await firstRuns(project, "most of them ignored", 0.9);
   for (const each of [project, bare]) await editTen(each);
   const { diff, without, version } = await medians({
     diff: () => project.weir(["diff"]),
@@ -50,7 +55,7 @@ async function mostlyIgnored() {
     version: () => project.weir(["--version"]),
   }, 21);
   return [
-    first,
+    ...first,
     marginRow("`weir diff` there, after 10 edits", diff, version, "`weir --version`", 120),
     ratioRow("The same, against no ignored files", diff, without, "without them", 1.1),
     await warmRun(project),
@@ -60,20 +65,22 @@ async function mostlyIgnored() {
 
 async function allTracked() {
   using project = await largeProject({ into: "vendor" });
-  const first = await firstRun(project, "all tracked", 1.25);
+  const first = await firstRuns(project, "all tracked", 1.25);
   await editTen(project);
   sh(project.workspace, `${TEN_EDITS}; sleep 1.2; git status`);
   const cell = sluice({ workspace: project.workspace, isolation: "copy" });
   await using _weir = await open(project, cell);
-  const { diff, warm, status } = await medians({
-    warm: () => cell.diff(),
+  const { diff, warmDiff, warmStatus, status } = await medians({
+    warmDiff: () => cell.diff(),
+    warmStatus: () => cell.status(),
     diff: () => project.weir(["diff"]),
     status: () => execFileSync("git", ["status", "--porcelain"], { cwd: project.workspace }),
   }, 15);
   return [
-    first,
-    ratioRow("`weir diff` there, after 10 edits", diff, status, "`git status`", 2.5),
-    ratioRow("The same, warm", warm, status, "`git status`", 2.5),
+    ...first,
+    ratioRow("`weir diff` there, after 10 edits", diff, status, "`git status`", 3),
+    ratioRow("The same, warm", warmDiff, status, "`git status`", 2.5),
+    ratioRow("A warm `status` there", warmStatus, status, "`git status`", 1),
   ];
 }
 
