@@ -59,11 +59,10 @@ export async function largeProject(
     JSON.stringify({ sluice: { isolation, max_workspace_mb: 8000 } }),
   );
   const env = { ...process.env, WEIR_HOME: home };
-  /** Runs the command, or with `before` runs it through that program, and gives its error stream. */
-  function weir(args, before = []) {
+  /** Runs Weir by `command`, and returns its error stream. */
+  function weir(args, command = weirCommand()) {
     const [program, ...rest] = [
-      ...before,
-      ...weirCommand(),
+      ...command,
       ...args[0] === "--version" ? [] : ["--config", config],
       ...args,
     ];

@@ -5,6 +5,7 @@ import { join } from "../../core/std/path.ts";
 import { MISSING } from "../cells/sluice/isolation/staged.js";
 import { largeProject, marginRow, ONE_EDIT, ratioRow, sh } from "./large_project.js";
 import { medians } from "./measure.js";
+import { buildForNpm } from "./npm_build.js";
 
 export default async () => {
   if (MISSING.bubblewrap) return [];
@@ -16,20 +17,21 @@ export default async () => {
 
   let round = 0;
   const flush = () => sh(project.root, "sync");
-  const firstRun = ({ home, weir }, line = "true") => ({
+  const firstRun = ({ home, weir }, line = "true", command) => ({
     prepare: () => (fs.existsSync(home) && fs.renameSync(home, `${home}${round++}`), flush()),
-    run: () => weir(["run", line]),
+    run: () => weir(["run", line], command),
   });
   const first = await medians({
     one: firstRun(project),
     edits: firstRun(project, ONE_EDIT),
+    npm: firstRun(project, ONE_EDIT, ["node", buildForNpm().bundle]),
     ten: firstRun(larger),
     cp: {
       prepare: flush,
       run: () =>
         execFileSync("cp", ["-a", project.workspace, join(project.root, `copy${round++}`)]),
     },
-  }, 5);
+  }, 9);
 
   // With an edit pending, neither stage is synced before the command.
   for (const { weir } of [project, plain]) weir(["run", ONE_EDIT]);
@@ -44,6 +46,7 @@ export default async () => {
     ratioRow(work, first.one, first.cp, "`cp -a`", 0.25),
     ratioRow("The same, with ten times the ignored files", first.ten, first.one, "as above", 1.2),
     ratioRow("A first run there that edits a file", first.edits, first.cp, "`cp -a`", 0.25),
+    ratioRow("The same, from npm, on Node", first.npm, first.cp, "`cp -a`", 0.25),
     marginRow(
       "A later `weir run` there, which starts the keeper too",
       later.sandboxed,

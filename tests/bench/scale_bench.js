@@ -2,6 +2,7 @@
 import fs from "node:fs";
 import { join } from "../../core/std/path.ts";
 import { sleep } from "../../core/wait.ts";
+import { weirCommand } from "../support/cli.js";
 import { numbered, project } from "../support/project.js";
 import { largeProject, sh, TEN_EDITS } from "./large_project.js";
 import { medians } from "./measure.js";
@@ -26,7 +27,7 @@ async function stageOf(copies) {
   const megabytes = [];
   function timed(...args) {
     const start = performance.now();
-    project.weir(args, ["/usr/bin/time", "-f", "%M", "-o", report]);
+    project.weir(args, ["/usr/bin/time", "-f", "%M", "-o", report, ...weirCommand()]);
     megabytes.push(fs.readFileSync(report, "utf8") / 1024);
     return performance.now() - start;
   }
