@@ -6,12 +6,17 @@ import { type Entry, type History, isStep, type Revision } from "./history.ts";
 
 type Steps = readonly number[];
 
+/** A range of slots, both ends included. Line `n` is slot `2n + 1`, and lines deleted just before it are slot `2n`. */
+interface Span {
+  first: number;
+  last: number;
+  steps: Steps;
+}
+
 /** Who made one version of a file. */
 interface Blame {
-  /** For line `n`, slot `2n + 1`. For lines deleted just before it, slot `2n`. Each holds an index into `sets`. */
-  slots: Int32Array;
-  /** Only grows, and is shared by the versions of a file. The first is empty. */
-  sets: Steps[];
+  /** The edited places, in order. They do not overlap. */
+  spans: readonly Span[];
   /** The steps since the file was last unchanged: all of them, and those that did one kind of thing. */
   all: Steps;
   mode: Steps;
@@ -47,7 +52,7 @@ function stepsOf({ kind, hunk }: Part, blame: Blame, removal: Steps): Steps {
   if (!hunk) return blame.all;
   const [first, last] = [2 * hunk.newStart, 2 * (hunk.newStart + hunk.newLines)];
   for (let reach = 0; reach <= NEARBY_SLOTS; reach += 2) {
-    const steps = stepsIn(blame, Math.max(0, first - reach), last + reach);
+    const steps = stepsIn(blame.spans, first - reach, last + reach);
     if (steps.length > 0) return steps;
   }
   return blame.place;
@@ -96,7 +101,7 @@ function blameAt(history: History, revisions: readonly Revision[], position: num
 }
 
 function noBlame(): Blame {
-  return { slots: new Int32Array(), sets: [[]], all: [], mode: [], place: [] };
+  return { spans: [], all: [], mode: [], place: [] };
 }
 
 /** Returns the blame after one more edit. Without `step`, Weir made it, and it only moves lines. */
@@ -107,39 +112,60 @@ function next(blame: Blame, entry: Entry, step: number | undefined): Blame {
   const { all, mode, place } = startsAfresh ? noBlame() : blame;
   const changesPlace = !before || !after;
   return {
-    sets: blame.sets,
-    slots: hunks ? edited(blame, hunks, own) : new Int32Array(),
+    spans: hunks ? edited(blame.spans, hunks, own) : [],
     all: union(all, own),
     mode: before?.mode === after?.mode ? mode : union(mode, own),
     place: changesPlace ? union(place, own) : place,
   };
 }
 
-function edited(blame: Blame, hunks: readonly number[], own: Steps): Int32Array {
-  if (hunks.length === 0) return blame.slots;
-  let length = Math.max(blame.slots.length, 2 * (hunks.at(-4)! + hunks.at(-3)!) + 1);
-  for (let at = 0; at < hunks.length; at += 4) length += 2 * (hunks[at + 2] - hunks[at + 1]);
-  const slots = new Int32Array(length);
-  let [read, written] = [0, 0];
+function edited(spans: readonly Span[], hunks: readonly number[], own: Steps): Span[] {
+  const result: Span[] = [];
+  let [unread, shift] = [0, 0];
+  const keepUpTo = (end: number) => {
+    for (const { first, last, steps } of overlapping(spans, unread, end)) {
+      result.push({
+        first: Math.max(first, unread) + shift,
+        last: Math.min(last, end) + shift,
+        steps,
+      });
+    }
+  };
   for (let at = 0; at < hunks.length; at += 4) {
     const [oldStart, oldLines, newLines, wasPending] = hunks.slice(at, at + 4);
     const [first, last] = [2 * oldStart, 2 * (oldStart + oldLines)];
-    slots.set(blame.slots.subarray(read, first), written);
-    written += first - read;
+    keepUpTo(first - 1);
     // Lines that were already pending also keep the steps that made them earlier.
-    const set = blame.sets.push(union(wasPending ? stepsIn(blame, first, last) : [], own)) - 1;
-    if (newLines === 0) slots[written] = set;
-    for (let line = 0; line < newLines; line++) slots[written + 2 * line + 1] = set;
-    [read, written] = [last + 1, written + 2 * newLines + 1];
+    const steps = union(wasPending ? stepsIn(spans, first, last) : [], own);
+    const start = first + shift;
+    result.push(
+      newLines === 0
+        ? { first: start, last: start, steps }
+        : { first: start + 1, last: start + 2 * newLines - 1, steps },
+    );
+    [unread, shift] = [last + 1, shift + 2 * (newLines - oldLines)];
   }
-  slots.set(blame.slots.subarray(read), written);
-  return slots;
+  keepUpTo(Infinity);
+  return result;
 }
 
-function stepsIn({ slots, sets }: Blame, first: number, last: number): Steps {
-  let steps: Steps = [];
-  for (const set of new Set(slots.subarray(first, last + 1))) steps = union(steps, sets[set]);
-  return steps;
+function stepsIn(spans: readonly Span[], first: number, last: number): Steps {
+  // A single slot lies between two lines, so only a deletion can be in it.
+  return overlapping(spans, first, last)
+    .filter((span) => first < last || span.first === first)
+    .reduce<Steps>((steps, span) => union(steps, span.steps), []);
+}
+
+function overlapping(spans: readonly Span[], first: number, last: number): readonly Span[] {
+  let [start, high] = [0, spans.length];
+  while (start < high) {
+    const middle = (start + high) >> 1;
+    if (spans[middle].last < first) start = middle + 1;
+    else high = middle;
+  }
+  let end = start;
+  while (end < spans.length && spans[end].first <= last) end++;
+  return spans.slice(start, end);
 }
 
 /** Both are in rising order, and so is the result. */
