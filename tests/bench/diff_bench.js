@@ -1,6 +1,5 @@
 import fs from "node:fs";
-import { pathToFileURL } from "node:url";
-import * as currentDiff from "diff";
+import * as npmDiff from "diff";
 import sequences from "diff-sequences";
 import { applyHunks, diffLines, isBinary } from "../../core/diff/mod.ts";
 import { join } from "../../core/std/path.ts";
@@ -61,29 +60,24 @@ async function realPairs() {
   return Array.from({ length: PAIRS }, (_, i) => pairs[Math.floor(i * pairs.length / PAIRS)]);
 }
 
-const npmDiff = (library) => (before, after) =>
-  library.diffLines(text(before), text(after))
-    .reduce((size, part) => size + (part.added || part.removed ? part.count : 0), 0);
-
 /** Each library starts from the bytes, and returns the size of its script. */
-const libraries = (olderDiff) => ({
+const LIBRARIES = {
   weir: (before, after) => scriptSize(diffLines(before, after)),
-  "diff@10": npmDiff(currentDiff),
-  "diff@9": npmDiff(olderDiff),
+  "diff@10": (before, after) =>
+    npmDiff.diffLines(text(before), text(after))
+      .reduce((size, part) => size + (part.added || part.removed ? part.count : 0), 0),
   "diff-sequences": (before, after) => {
     const [a, b] = [text(before).split("\n"), text(after).split("\n")];
     let size = a.length + b.length;
     sequences.default(a.length, b.length, (i, j) => a[i] === b[j], (count) => size -= 2 * count);
     return size;
   },
-});
+};
 
 async function againstLibraries(pairs) {
-  // The two major versions of npm `diff` are far apart in speed, so both are shown.
-  const older = pathToFileURL(join(await fetchPackage("diff", "9.0.0"), "libesm", "index.js"));
   const sizes = {};
   const contenders = Object.fromEntries(
-    Object.entries(libraries(await import(older.href))).map(([name, diff]) => [name, () => {
+    Object.entries(LIBRARIES).map(([name, diff]) => [name, () => {
       sizes[name] = pairs.reduce((size, pair) => size + diff(...pair), 0);
     }]),
   );
@@ -103,7 +97,6 @@ async function againstLibraries(pairs) {
   });
   return [
     faster("diff@10", 150),
-    faster("diff@9", 150),
     faster("diff-sequences", 10),
     sizeRow(work, sizes.weir, sizes["diff@10"], 1),
   ];
