@@ -124,8 +124,8 @@ export function guard(project: Project): Wrapper<"exec"> {
     if (passed.findings.some((finding) => finding.allowed) || findings.length > 0) {
       run.onAllowed?.(findings);
     }
-    await run.isolation.admit?.(run.site, request.line, run.cwd, passed.findings);
-    const stage: Staged = { ...run, passed };
+    const admitted = await run.isolation.admit?.(run.site, request.line, run.cwd, passed.findings);
+    const stage: Staged = { ...run, passed: { ...passed, findings: admitted ?? passed.findings } };
     return await next({ ...request, stage });
   };
 }

@@ -14,6 +14,7 @@ import {
 } from "./bubblewrap_launch.ts";
 import { notesFor } from "./bubblewrap_notes.ts";
 import { writtenPaths } from "./bubblewrap_open.ts";
+import { withLocalRemotes } from "./bubblewrap_remotes.ts";
 import { copyBeforeWriting, hasOwnTmp, isInOwnTmp, locateInTmp, TMP } from "./bubblewrap_tmp.ts";
 import { forgetWritten, listWritten, writtenFinder } from "./home.ts";
 import type { Isolation, Placement, Site } from "./isolation.ts";
@@ -106,6 +107,7 @@ export const bubblewrap: Isolation = {
       forgetWritten(site, paths);
     }
     if (site.overlaid.all.length > 0) (await removal()).detachRemoved(site, line, cwd);
+    return withLocalRemotes(site, findings);
   },
 
   observe: (site) =>

@@ -1,6 +1,7 @@
 import type { ExecResult } from "../../../core/process/exec.ts";
 import { basename, join } from "../../../core/std/path.ts";
 import { listFirst, quoted } from "../../../core/text.ts";
+import { pushNotes } from "./bubblewrap_remotes.ts";
 import { entryOf, TMP } from "./bubblewrap_tmp.ts";
 import type { Site } from "./isolation.ts";
 import { guarded, isInAny } from "./layers.ts";
@@ -14,11 +15,12 @@ const OFFLINE =
 const HOW =
   'To allow it, the operator adds the folder to "allow_paths"; or write it by name in a command of its own, which is held and then runs with allow.';
 
-/** Why the sandbox made a command fail, as far as its output shows, and what would let it through. */
-export function notesFor(site: Site, { output, exitCode }: ExecResult): string[] {
+/** What the sandbox kept a command from doing, as far as its output shows, and what would let it through. */
+export function notesFor(site: Site, result: ExecResult): string[] {
+  const { output, exitCode } = result;
   const { runtime } = site.context;
   const lines = output.split("\n");
-  const notes = [];
+  const notes = pushNotes(site, result);
 
   const refused = pathsIn(lines.filter((line) => REFUSED.test(line)));
   if (refused.length > 0 && refused.every((path) => isInAny(site, guarded(site), path))) {

@@ -104,8 +104,11 @@ export interface Isolation {
   where(site: Site, cwd: string): Pick<Where, "workspace" | "cwd"> & Partial<Where>;
   /** Whether the effect that the gate found stays in the stage, so that it need not be held. */
   contains?(site: Site, finding: Finding): boolean;
-  /** Gets the stage's files ready for a line that the gate has let pass, with these findings. */
-  admit?(site: Site, line: string, cwd: string, findings: readonly Finding[]): Promise<void>;
+  /**
+   * Gets the stage's files ready for a line that the gate has let pass. Returns its findings, with
+   * any real paths that they need and the gate could not know.
+   */
+  admit?(site: Site, line: string, cwd: string, findings: Finding[]): Promise<Finding[]>;
   /** Notes for a result, such as why a write was refused and how to allow it. */
   explain?(site: Site, result: ExecResult): string[];
   /** What status says of the stage's sandbox. */
