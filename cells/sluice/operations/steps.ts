@@ -88,9 +88,17 @@ export async function rewind(
     const event = findStep(history, number, "rewind to", true);
     const previous = history.lastNumber;
 
-    const { snapshot, overlaps } = targetAfter(history, event, stage.base);
-    const updates = updatesBetween(recorder.recorded(stage, history), snapshot)
-      .filter(({ path }) => !stage.coverage.isOpenedIgnored(path));
+    const planFor = (event: Event) => {
+      const { snapshot, overlaps } = targetAfter(history, event, stage.base);
+      const updates = updatesBetween(recorder.recorded(stage, history), snapshot)
+        .filter(({ path }) => !stage.coverage.isOpenedIgnored(path));
+      return { updates, overlaps };
+    };
+    const { updates, overlaps } = planFor(event);
+    // A discard or a restore is no step, so the last step may not hold the stage as it is now.
+    const changedSince = namedPaths(
+      planFor(findStep(history, previous, "rewind to", true)).updates,
+    );
     const label = `rewind to step ${number}`;
     const written = updates.length === 0
       ? { done: [], conflicts: [] }
@@ -116,6 +124,13 @@ export async function rewind(
         `Rewound ${count(paths.length, "path")} to the state ${when}: ${listFirst(paths, 10)}.`,
         `To take that back, rewind to step ${previous}.`,
       );
+      if (changedSince.length > 0) {
+        lines.push(
+          `That would also undo what was discarded or restored after step ${previous}: ${
+            listFirst(changedSince)
+          }.`,
+        );
+      }
     } else if (conflicts.length === 0) lines.push(`The pending work is already as it was ${when}.`);
     if (overlaps.length > 0) {
       lines.push(

@@ -358,3 +358,17 @@ test("a line that only reads lists no staged folder, and any line that may write
   for (const line of lines) await p.sh(line);
   assertEquals((await stepsOf(p)).slice(1).map(({ label }) => label), lines);
 });
+
+test("a rewind says when its way back would also undo a discard", async () => {
+  await using p = await project({ a: "1\n" });
+  await p.sh("echo 1 > one");
+  await p.sh("echo 2 > two; echo bad > bad");
+  await p.cell.apply("one");
+  assert(!(await p.cell.rewind(1)).text.includes("also undo"));
+  await p.cell.rewind(2);
+  await p.cell.discard("bad");
+  assertIncludes(
+    (await p.cell.rewind(1)).text,
+    "rewind to step 4.\nThat would also undo what was discarded or restored after step 4: bad.",
+  );
+});
