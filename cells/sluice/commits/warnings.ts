@@ -1,11 +1,12 @@
-/** What a person should know of commits before they land. Each warning is one entry of `CHECKS`. */
+/** What a person should know of commits before they land. Each warning about files is one entry of `CHECKS`. */
 import { decode, listFirst, quoted } from "../../../core/text.ts";
-import { modeOf, SUBMODULE_MODE } from "../git/objects.ts";
+import { isAncestor, modeOf, SUBMODULE_MODE } from "../git/objects.ts";
+import { remoteTips } from "../git/refs.ts";
 import { HOST_SETTINGS } from "../review/warnings.ts";
 import { same } from "../stage/item.ts";
 import { type Edit, readEdits } from "./edits.ts";
 import { type CommitHistory, inWorkspace, matchesFile } from "./history.ts";
-import { shortId } from "./log.ts";
+import { reachedFrom, shortId } from "./log.ts";
 import { holdsKey, mayHoldSecret } from "./secrets.ts";
 
 export interface Examination {
@@ -60,6 +61,9 @@ const CHECKS: Check[] = [
   },
 ];
 
+const PUSHED =
+  "It is on a remote already, and your branch has moved on, so landing makes a second copy. To avoid that, land it on a branch of its own and merge that.";
+
 const LFS_POINTER = "version https://git-lfs.github.com/spec/";
 const LFS_POINTER_BYTES = 1024;
 
@@ -77,6 +81,7 @@ export async function examine(history: CommitHistory): Promise<Examination> {
 
   const examination: Examination = { warnings: new Map(), notes: [], obstacles: [] };
   const changedAgain = new Set<string>();
+  const doubled = await pushedAndReplayed(history);
   for (const commit of commits) {
     const found = CHECKS.map((check) => ({ check, files: [] as string[] }));
     for (const edit of editsOf(commit)) {
@@ -88,7 +93,10 @@ export async function examine(history: CommitHistory): Promise<Examination> {
     const warned = found.filter(({ files }) => files.length > 0);
     examination.warnings.set(
       commit.id,
-      warned.map(({ check, files }) => check.say(listFirst(files))),
+      [
+        ...warned.map(({ check, files }) => check.say(listFirst(files))),
+        ...doubled.has(commit.id) ? [PUSHED] : [],
+      ],
     );
   }
   if (changedAgain.size > 0) {
@@ -98,6 +106,15 @@ export async function examine(history: CommitHistory): Promise<Examination> {
     );
   }
   return examination;
+}
+
+/** Returns the commits that a remote has, if a landing would give them new ids. */
+async function pushedAndReplayed(history: CommitHistory): Promise<Set<string>> {
+  const { stage, staged, scratch, commits, head, real } = history;
+  const pushed = reachedFrom(commits, remoteTips(stage.runtime, staged));
+  const isReplayed = pushed.size > 0 && real.head.commit &&
+    !await isAncestor(scratch, real.head.commit, head.commit!);
+  return isReplayed ? pushed : new Set();
 }
 
 function losesSecret({ lost }: Edit): boolean {

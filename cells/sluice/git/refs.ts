@@ -84,6 +84,11 @@ export function localRefs(runtime: Runtime, git: GitFolders): string[] {
   return readRefs(runtime, git).filter((ref) => /^refs\/(?!remotes\/)/.test(ref));
 }
 
+/** The commits that the remote-tracking branches are at. */
+export function remoteTips(runtime: Runtime, git: GitFolders): string[] {
+  return readRefs(runtime, git).flatMap((ref) => /^refs\/remotes\/\S+ (\w+)$/.exec(ref)?.[1] ?? []);
+}
+
 /** The newest commit's entry in the log of HEAD, which keeps a commit that no ref holds any more. */
 export function lastCommit(runtime: Runtime, { own }: GitFolders): string | undefined {
   return readGitText(runtime, join(own, "logs", "HEAD")).match(/\tcommit.*/g)?.at(-1);

@@ -157,3 +157,14 @@ test("commits warns of ignored files and an agent's settings, and shows text tha
   assertIncludes(text, "+#\\x00\n+rm -r ~");
   assertIncludes(text, "b/zeros differ");
 });
+
+test("a commit that a remote has is warned of, once landing would copy it", async () => {
+  await using p = await repository();
+  await p.sh(`${edit("a", 2, "two")}; ${commit("Pushed")}
+    git update-ref refs/remotes/origin/main HEAD; ${edit("a", 9, "nine")}; ${commit("Local")}`);
+  const warned = async () =>
+    (await p.cell.commits()).data.commits.map(({ warnings }) => /on a remote/.test(warnings));
+  assertEquals(await warned(), [false, false]);
+  p.realCommit("mine", { c: "1\n" });
+  assertEquals(await warned(), [true, false]);
+});
