@@ -145,13 +145,14 @@ function renderNext(
   const shown = ranges(changes.map(({ number }) => number));
   const several = changes.length > 1;
   const them = several ? "them" : "it";
-  const forPart = [[`apply ${shown}`, `land ${them}`], [
+  const apply = changes.some(({ mergeable }) => mergeable) ? "apply --merge" : "apply";
+  const forPart = [[`${apply} ${shown}`, `land ${them}`], [
     `discard ${shown}`,
     `drop ${them}`,
   ]];
   const forWhole = [
-    ["apply all", several ? "land them all" : "land it"],
-    ...several ? [[`apply ${some}`, "land some, by number or path"]] : [],
+    [`${apply} all`, several ? "land them all" : "land it"],
+    ...several ? [[`${apply} ${some}`, "land some, by number or path"]] : [],
     ["discard", "drop the stage"],
   ];
   const hints = partial ? forPart : forWhole;

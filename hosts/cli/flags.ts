@@ -37,7 +37,7 @@ export const FLAGS = {
   approval: {
     value: "WHO",
     choices: ["operator", "model"],
-    help: "operator or model: who may open the gate and land changes",
+    help: "Who may allow and land: operator, or by default model",
   },
   interrupt: { help: "Make every break end its call at once" },
   write: { help: "Write the project's files, and do not only print them" },

@@ -167,7 +167,8 @@ never writes the real folder, and does not restore ignored files or git's state.
       flags: ["deny", "like", "watch", "plain"],
       summary: "Answer what waits for your approval",
       more: `With no ID it asks about each request, or without a terminal lists them. A
-request to apply opens in the review screen, where you can approve a part.`,
+request to apply opens in the review screen, where you can approve a part.
+Under "weir agent", answer in the agent's own prompt instead.`,
       load: async () => (await import("./verbs/approve.ts")).approve,
     },
     note: {

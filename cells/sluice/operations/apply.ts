@@ -81,7 +81,7 @@ export function apply(
       : mergeablePaths(stage, updatesFor(pending, numbers, "apply"), conflicts);
     if (mergeable.length > 0) {
       const how = options.session === undefined
-        ? '"weir apply --merge"'
+        ? '"weir apply --merge" with the same selection'
         : "sluice_apply with merge: true";
       lines.push(`Or use ${how}: the two sides edited different lines of ${listFirst(mergeable)}.`);
     }

@@ -83,7 +83,7 @@ async function discardStage(
   }
   if (restorable) {
     lines.push(
-      'Until another with work in it is discarded, and for a day at most, "weir restore" brings it back.',
+      '"weir restore" brings it back for a day, or until you discard another stage that holds work.',
     );
   }
   if (replacesEarlier) lines.push("The stage that was discarded before it is now gone for good.");

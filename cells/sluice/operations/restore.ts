@@ -33,7 +33,7 @@ export function restore(project: Project, options: RestoreOptions): Promise<Rest
     if (!folder) {
       throw new WeirError(
         "refused",
-        "There is no stage to bring back. A discarded one is kept for a day, if it held work.",
+        "There is no stage to bring back, and no discarded change. A discarded stage is kept for a day, if it held work.",
       );
     }
     store.refuseIfInUse("bring back the discarded stage");

@@ -138,7 +138,7 @@ async function takeBack(project: Project, stage: Stage, applied: Journal): Promi
   }
   if (lines.length === 0) lines.push("Nothing was undone.");
   else {
-    store.log({ event: "undone", detail: landed ? lines[0] : listFirst(undone, 20) });
+    store.log({ event: "undone", detail: landed ? `the ${name}` : listFirst(undone, 20) });
     project.context.bus.emit("sluice:undone", { paths: undone });
   }
   if (left.length > 0) lines.push("Left as they are:", ...conflictLines(left));

@@ -41,5 +41,6 @@ export function wordingOf(state: State, question: Question): string {
   const warning = warnings.length > 0 ? `Warning: ${listFirst(warnings, 2)} ` : "";
   const commits = count(state.commits.length, "commit");
   if (isAllAccepted(state)) return `${warning}Land ${commits} on your branch, and then the rest?`;
-  return `${warning}Land ${commits} whole, even what you have not accepted?`;
+  const unwanted = changesWith(state, "drop").length > 0 ? "chose to drop" : "have not accepted";
+  return `${warning}Land ${commits} whole, even what you ${unwanted}?`;
 }

@@ -139,7 +139,7 @@ function introOf(state: State, index: number): [TextRole, string][] {
     if (commits.length > 0) {
       intro.push([
         "note",
-        `The stage has ${count(commits.length, "commit")}. L lands them as commits:`,
+        `The stage has ${count(commits.length, "commit")}, which L lands:`,
       ]);
     }
     for (const { id, subject, warnings } of commits) {

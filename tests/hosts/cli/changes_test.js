@@ -49,6 +49,16 @@ test("piped, lines stay as in a unified diff", () => {
   assertEquals(renderChange(hunk, bare).split("\n").slice(1), hunk.lines);
 });
 
+test("the hint names a merge where a plain apply would be refused", () => {
+  const hintFor = (change) =>
+    renderReview({ changes: [change], notes: [] }, bare, { command: (rest) => rest })
+      .match(/apply.*all/)[0];
+  assertEquals([hunk, { ...hunk, mergeable: true }].map(hintFor), [
+    "apply all",
+    "apply --merge all",
+  ]);
+});
+
 test("a path's terminal escapes are spelled out", () => {
   const changes = [{ ...hunk, path: "a\x1b[2Jb" }];
   for (const stat of [false, true]) {
