@@ -108,12 +108,13 @@ add_weir
 # Node cannot write to a Unix pipe under Wine, so the output goes through a file.
 # shellcheck disable=SC2016
 declare -A TEST=(
-  [node]='cd drive_c/weir/build; timeout 900 wine64 node --test --test-force-exit --test-concurrency=2 --test-reporter=spec "$@"'
-  [deno]='cd drive_c/weir; timeout 900 wine64 deno test -A --no-check --parallel "$@"'
+  [node]='cd drive_c/weir/build; timeout 300 wine64 node --test --test-force-exit --test-concurrency=2 --test-reporter=spec "$@"'
+  [deno]='cd drive_c/weir; timeout 300 wine64 deno test -A --no-check --parallel "$@"'
 )
 
-# Wine's server can crash on a busy machine, and its programs then hang. Only that is tried again.
+# On a busy machine Wine's server can crash, and bash can hang after a fork. Only those are tried again.
 CRASHED=99
+TIMED_OUT=124
 run_checks() {
   sandboxed "wineserver64 -p
     { set +e; ${TEST[$1]}; echo \$? >/tmp/status; wineserver64 -k; } &
@@ -127,7 +128,7 @@ for runtime in "${runtimes[@]}"; do
     echo "== $runtime.exe, try $try"
     run_checks "$runtime" "$@" && status=0 || status=$?
     cat "$cache/$runtime.log"
-    ((status == CRASHED)) || grep -q 'wineserver crashed' "$cache/$runtime.log" || break
+    ((status == CRASHED || status == TIMED_OUT)) || grep -q 'wineserver crashed' "$cache/$runtime.log" || break
   done
   ((status == 0)) || failed=1
 done
