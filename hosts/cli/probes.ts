@@ -173,7 +173,7 @@ async function rehearse(
     createFile(runtime, file, "before\n");
     createFile(runtime, outside, "before\n");
     // In a script, where the gate cannot see it.
-    createFile(runtime, join(workspace, "trial.sh"), '(echo after > "$1"); echo after > trial\n');
+    createFile(runtime, join(workspace, "trial.sh"), 'echo after > "$1"; echo after > trial\n');
     const cell = sluice({ workspace, exclude: [], allow_paths: [], ...settings });
     const all: AnyCell[] = cells.wslc ? [cell, wslc({ persistent: false })] : [cell];
     await using weir = await createWeir({
