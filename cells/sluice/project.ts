@@ -92,7 +92,7 @@ export class Project {
     }
     if (below(runtime.os, home, workspace) !== undefined) throw refuse("it is inside Weir's home");
 
-    const store = await StageStore.of(runtime, home, workspace, settings.stage);
+    const store = StageStore.of(runtime, home, workspace, settings.stage);
     const aliases = named === workspace ? [] : [named];
     const project = new Project(context, { ...settings, workspace }, store, aliases);
     if (runtime.lstat(store.journalFolder)) await project.#recoverUnlessBusy();

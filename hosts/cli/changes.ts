@@ -4,7 +4,6 @@ import { count, runsOf, visible } from "../../core/text.ts";
 import { type ChangeLook, gutterWidth, renderLines } from "./lines.ts";
 import type { Look, Paint } from "./screen.ts";
 import { widthOf } from "./width.ts";
-import { wrap } from "./wrap.ts";
 
 /** After this many changes, a review is skimmed and not read, and highlights are not worth their time. */
 const MOST_HIGHLIGHTED = 1000;
@@ -53,8 +52,9 @@ export function renderReview(
   return [...body, renderNotes(notes, look), ending.join("\n")].filter(Boolean).join("\n\n");
 }
 
-export function renderNotes(notes: readonly string[], { paint, columns }: Look): string {
-  const fit = (note: string) => wrap(note, columns && columns - 6).join("\n      ");
+export function renderNotes(notes: readonly string[], look: ChangeLook): string {
+  const { paint, columns, wrapping } = look;
+  const fit = (note: string) => wrapping?.wrap(note, columns! - 6).join("\n      ") ?? note;
   return notes.map((note) => `${paint("yellow", "Note:")} ${fit(note)}`).join("\n");
 }
 

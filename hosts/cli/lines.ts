@@ -2,11 +2,15 @@
 import type { ShownChange } from "../../cells/sluice/data.ts";
 import type { highlight, Piece } from "./highlight.ts";
 import type { Look, Style } from "./screen.ts";
-import { expandTabs, foldLine } from "./width.ts";
+import { expandTabs } from "./width.ts";
+import type * as wrapping from "./wrap.ts";
 
-/** A look, with word highlights where there is colour to show them in. */
+/** A look, with the code that only a terminal needs. */
 export interface ChangeLook extends Look {
+  /** Present if there is colour. */
   highlight?: typeof highlight;
+  /** Present if there are `columns`. */
+  wrapping?: typeof wrapping;
 }
 
 const STYLES: Record<string, Style | undefined> = { "-": "red", "+": "green", "\\": "dim" };
@@ -20,7 +24,7 @@ export function gutterWidth(changes: readonly ShownChange[]): number {
 
 /** At a terminal, lines are numbered and folded to fit. Piped, they stay as in a unified diff. */
 export function renderLines(change: ShownChange, look: ChangeLook, digits: number): string[] {
-  const { paint, columns } = look;
+  const { paint, columns, wrapping } = look;
   const signs = change.lines.map((line) => line[0]).join("");
   const texts = change.lines.map((line) =>
     columns ? expandTabs(line.slice(1).normalize()) : line.slice(1)
@@ -31,7 +35,9 @@ export function renderLines(change: ShownChange, look: ChangeLook, digits: numbe
     const number = sign === "\\" ? "" : sign === "-" ? oldLine : newLine;
     if (sign === " " || sign === "-") oldLine++;
     if (sign === " " || sign === "+") newLine++;
-    const rows = columns ? fold(pieces, Math.max(20, columns - digits - 2)) : [pieces];
+    const whole = pieces.map(({ text }) => text).join("");
+    const folded = columns && wrapping?.foldLine(whole, Math.max(20, columns - digits - 2));
+    const rows = folded ? cutLike(pieces, folded) : [pieces];
     return rows.map((row, nth) => {
       const words = row.map(({ text, changed }) => changed ? paint("inverse", text) : text);
       const [style, line] = [STYLES[sign], sign + words.join("")];
@@ -54,10 +60,10 @@ function piecesOf(signs: string, texts: readonly string[], { highlight }: Change
   return lines;
 }
 
-/** Cuts a line into rows of at most `width` columns. */
-function fold(pieces: readonly Piece[], width: number): Piece[][] {
+/** Cuts a line's pieces where its text was cut into `rows`. */
+function cutLike(pieces: readonly Piece[], rows: readonly string[]): Piece[][] {
   let to = 0;
-  return foldLine(pieces.map(({ text }) => text).join(""), width).map(({ length }) => {
+  return rows.map(({ length }) => {
     const from = to;
     to += length;
     let start = 0;

@@ -44,8 +44,10 @@ export function checkUpdates<U extends Update>(
     stamps: new Map(),
     source: verb === "apply" ? stage.tree : undefined,
   };
-  for (const tree of [judging.tree, judging.source]) tree?.forget();
-  const verdicts = new Map(updates.map((update) => [update, judge(update, judging)]));
+  judging.source?.forget();
+  const verdicts = judging.tree.inOneLook(() =>
+    new Map(updates.map((update) => [update, judge(update, judging)]))
+  );
   const failed = new Map<string, Problem>();
   for (const [{ group }, verdict] of verdicts) {
     if (typeof verdict === "object") failed.set(group, verdict);

@@ -44,7 +44,7 @@ export async function land(project: Project, options: Landing): Promise<Answer<L
       const history = mayHaveCommits(stage) ? await openHistory(stage, options.signal) : undefined;
       if (history) opened.push(history);
       if (history?.commits.length) return await propose(project, history, options);
-      throw refusal("the stage has no commits of its own", await nestedNotes(stage));
+      throw refusal("the stage has no commits of its own", nestedNotes(stage));
     });
   } finally {
     for (const history of opened) history[Symbol.dispose]();
@@ -138,7 +138,7 @@ async function carryOut(
     ...listed(warnings, (warning) => warning, 10),
     ...signatureNotes(history, made.map(({ id, from }) => id === from.id && isSigned(from))),
     ...move.checkedOut ? branchNotes(stage) : [],
-    ...await nestedNotes(stage),
+    ...nestedNotes(stage),
   ];
 
   let paths: string[] = [];

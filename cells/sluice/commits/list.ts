@@ -22,7 +22,7 @@ export async function commits(project: Project, options: CommitsOptions): Promis
       ? await openHistory(stage, options.signal)
       : undefined;
     const chosen = choose(history?.commits ?? [], options.commit);
-    const notes = stage ? await nestedNotes(stage) : [];
+    const notes = stage ? nestedNotes(stage) : [];
     const answer = history && chosen.length > 0
       ? await describe(history, chosen, notes, options)
       : { text: [NO_COMMITS, ...notes].join("\n"), data: { commits: [], notes } };
@@ -74,11 +74,11 @@ async function describe(
 }
 
 /** Only the repository at the top has its commits landed. */
-export async function nestedNotes(stage: Stage): Promise<string[]> {
+export function nestedNotes(stage: Stage): string[] {
   const { repositories } = stage.record;
   const moved = [];
   for (const repository of repositories.filter(({ path }) => path !== "")) {
-    if (await hasMoved(stage, repository)) moved.push(repository.path);
+    if (hasMoved(stage, repository)) moved.push(repository.path);
   }
   const notes = repositories.some(({ path }) => path === "")
     ? []

@@ -135,8 +135,8 @@ async function moveHead(history: CommitHistory, { tip, made }: Replayed): Promis
   const repository = stage.record.repositories.find(({ path }) => path === "")!;
   const isClean = made.length === 0 && ownRefs.length === 0 && !hasOrphan &&
     stagedHead(stage)?.commit === tip;
-  repository.refs = isClean ? await workDigest(runtime, staged) : HOLDS_WORK;
-  if (isClean) repository.source = await sourceDigest(runtime, real.folders);
+  repository.refs = isClean ? workDigest(runtime, staged) : HOLDS_WORK;
+  if (isClean) repository.source = sourceDigest(runtime, real.folders);
   await stage.saveRecord();
 }
 

@@ -18,8 +18,8 @@ export async function refreshGit(
   const lines = [];
   const top = stage.record.repositories.find(({ path }) => path === "");
   // A program with a terminal may run git at any moment, and a fresh copy would wipe out what it does.
-  const staysInPlace = top && hasTerminal && stagedHead(stage) && await isBehind(stage, top);
-  if (top && (staysInPlace || await hasMoved(stage, top))) {
+  const staysInPlace = top && hasTerminal && stagedHead(stage) && isBehind(stage, top);
+  if (top && (staysInPlace || hasMoved(stage, top))) {
     lines.push(...await (await import("./move.ts")).moveCommits(stage, unsynced));
   }
   const { renewed, kept } = await refreshRepositories(

@@ -1,6 +1,6 @@
 import type { Runtime } from "../../../core/runtime/mod.ts";
 import { join } from "../../../core/std/path.ts";
-import { encode, quoted } from "../../../core/text.ts";
+import { quoted } from "../../../core/text.ts";
 import { digest } from "../stage/item.ts";
 import { stampOf, UNKNOWN } from "../stage/stamp.ts";
 import { listGitFolder, readGitText, statGitFile } from "./files.ts";
@@ -95,20 +95,20 @@ export function lastCommit(runtime: Runtime, { own }: GitFolders): string | unde
 }
 
 /** Changes with a commit, branch, tag, stash or checkout. A fetch is nobody's work, so it does not count. */
-export function workDigest(runtime: Runtime, git: GitFolders): Promise<string> {
+export function workDigest(runtime: Runtime, git: GitFolders): string {
   const refs = readRefs(runtime, git).filter((ref) => !ref.startsWith("refs/remotes/"));
-  return digest(encode([...refs, lastCommit(runtime, git)].join("\n")));
+  return digest([...refs, lastCommit(runtime, git)].join("\n"));
 }
 
 /** Changes whenever a copy of the repository would be out of date. */
-export function sourceDigest(runtime: Runtime, git: GitFolders): Promise<string> {
+export function sourceDigest(runtime: Runtime, git: GitFolders): string {
   const config = statGitFile(runtime, join(git.common, "config"));
   const facts = [
     ...readRefs(runtime, git),
     indexStamp(runtime, git.own),
     config && stampOf(config),
   ];
-  return digest(encode(facts.join("\n")));
+  return digest(facts.join("\n"));
 }
 
 /** Git replaces its index by renaming, so every write gives a new stamp. */

@@ -59,11 +59,11 @@ export async function copyRepositories(
 }
 
 /** Whether the real repository has changed since it was copied, or the copy was cut short. */
-export async function isBehind(stage: Stage, repository: Repository): Promise<boolean> {
+export function isBehind(stage: Stage, repository: Repository): boolean {
   const source = sourceOf(stage, repository.path);
   if (!source) return false;
   return repository.refs === null ||
-    repository.source !== await sourceDigest(stage.runtime, source);
+    repository.source !== sourceDigest(stage.runtime, source);
 }
 
 /** Copies again each repository that is behind the real one. One that holds work is kept. */
@@ -76,8 +76,8 @@ export async function refreshRepositories(
   for (const repository of stage.record.repositories) {
     const source = sourceOf(stage, repository.path);
     if (!source || stage.tree.obstacle(childOf(repository.path, ".git")) !== undefined) continue;
-    if (repository === except || !await isBehind(stage, repository)) continue;
-    if (await hasMoved(stage, repository)) {
+    if (repository === except || !isBehind(stage, repository)) continue;
+    if (hasMoved(stage, repository)) {
       tally.kept.push(repository.path);
       continue;
     }
@@ -97,14 +97,14 @@ async function renew(
   const { runtime } = stage;
   // Half a copy must not pass for work of the stage's own.
   repository.refs = null;
-  repository.source = await sourceDigest(runtime, source);
+  repository.source = sourceDigest(runtime, source);
   await stage.saveRecord();
   const isTop = repository.path === "";
   const branch = isTop ? stagedHead(stage)?.ref : undefined;
   await writeMirror(stage, repository.path, source, mirror, options);
   const git = stagedGit(stage, repository.path)!;
   if (isTop) await recordCopy(stage, git, branch);
-  repository.refs = await workDigest(runtime, git);
+  repository.refs = workDigest(runtime, git);
   repository.origins = [...new Set([source.own, source.common])];
   await stage.saveRecord();
 }

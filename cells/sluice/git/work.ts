@@ -12,17 +12,17 @@ export function stagedGit(stage: Stage, folder: string): GitFolders | undefined 
 }
 
 /** The folders whose staged repository has moved since it was copied, or was never copied. `found` are all that have a `.git`. */
-export async function gitWork(stage: Stage, found: readonly string[]): Promise<string[]> {
+export function gitWork(stage: Stage, found: readonly string[]): string[] {
   const known = stage.record.repositories;
   const work = found.filter((folder) => !known.some(({ path }) => path === folder));
-  for (const repository of known) if (await hasMoved(stage, repository)) work.push(repository.path);
+  for (const repository of known) if (hasMoved(stage, repository)) work.push(repository.path);
   return work;
 }
 
-export async function hasMoved(stage: Stage, { path, refs }: Repository): Promise<boolean> {
+export function hasMoved(stage: Stage, { path, refs }: Repository): boolean {
   const git = stagedGit(stage, path);
   if (!git) return stage.tree.item(childOf(path, ".git")) !== undefined;
-  return refs !== null && refs !== await workDigest(stage.runtime, git);
+  return refs !== null && refs !== workDigest(stage.runtime, git);
 }
 
 /** Returns HEAD of the repository at the stage's top, if there is one and it can be read. */

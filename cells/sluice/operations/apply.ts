@@ -200,8 +200,7 @@ async function applyChanges({ store }: Project, choice: Choice) {
       file,
     ) => [file, statLine(showFile(file, NO_LINES).filter(isChosen))]),
   );
-  const remainders = new Map<FileChange, Numbered[]>();
-  for (const file of touched) remainders.set(file, await remainderOf(file, isChosen, verb));
+  const remainders = new Map(touched.map((file) => [file, remainderOf(file, isChosen, verb)]));
 
   const unmerged = updatesFor(pending, numbers, verb);
   const merges = verb === "apply" && choice.merge ? withMerges(stage, unmerged) : undefined;
@@ -291,15 +290,15 @@ async function record(
 }
 
 /** Returns what stays numbered of a file, once the chosen parts are applied or discarded. */
-async function remainderOf(
+function remainderOf(
   file: FileChange,
   isChosen: (part: Part) => boolean,
   verb: Verb,
-): Promise<Numbered[]> {
+): Numbered[] {
   const parts = remainingParts(file, isChosen, verb === "apply" ? "applied" : "dropped");
   if (parts.length === 0) return [];
   const { path, item } = stateWith(file, (part) => isChosen(part) === (verb === "apply"));
-  const changed = await digest(item!.read());
+  const changed = digest([item!.read()]);
   const from = parts.some(({ kind }) => kind === "rename") ? file.from : undefined;
   return verb === "apply"
     ? [{ path: file.path, from, parts, digests: [changed, file.digests[1]] }]

@@ -106,9 +106,7 @@ export async function diff(project: Project, options: DiffOptions): Promise<Answ
   }
   const shown = await review(project, options, async (subject) => {
     const { stage, pending, paths } = subject;
-    const version = since === undefined
-      ? undefined
-      : await versionOf(project.store, stage, pending);
+    const version = since === undefined ? undefined : versionOf(project.store, stage, pending);
     const all = numbersOf(subject.files);
     const assessed = assess(stage, pending, new Set(all));
     const files = step === undefined ? assessed.files : subject.files;
@@ -124,7 +122,7 @@ export async function diff(project: Project, options: DiffOptions): Promise<Answ
     const notes = [
       ...project.store.unfinishedNotes(),
       ...assessed.notes,
-      ...step === undefined ? await notesOn(subject, options) : stepNotes(all),
+      ...step === undefined ? notesOn(subject, options) : stepNotes(all),
     ];
     // The first page names what the others hold, so it stands for the whole review.
     const numbers = (page ?? 1) === 1 && paths.length === 0 ? all : body.numbers;
@@ -169,7 +167,7 @@ function currentVersion(project: Project, options: DiffOptions): Promise<string 
   return project.withStage(options, async (stage) => {
     if (!stage) return undefined;
     const captured = await captureStage(stage, project.settings, { named, ignored, signal });
-    return await versionOf(project.store, stage, captured);
+    return versionOf(project.store, stage, captured);
   });
 }
 
@@ -182,7 +180,7 @@ export async function patch(project: Project, options: DiffOptions): Promise<Uin
   return shown?.bytes ?? new Uint8Array();
 }
 
-async function notesOn(subject: Subject, { ignored, session }: DiffOptions): Promise<string[]> {
+function notesOn(subject: Subject, { ignored, session }: DiffOptions): string[] {
   const { stage, pending, files, paths } = subject;
   const notes = [];
   const elsewhere = numbersOf(pending.files).length - numbersOf(files).length;
@@ -195,7 +193,7 @@ async function notesOn(subject: Subject, { ignored, session }: DiffOptions): Pro
   if (pending.skipped.length > 0) {
     notes.push(`These cannot be applied: ${listReasons(pending.skipped)}.`);
   }
-  const work = await gitWork(stage, pending.capture.repositories);
+  const work = gitWork(stage, pending.capture.repositories);
   if (work.length > 0) {
     const where = work.some(Boolean)
       ? ` (in ${listFirst(work.map((folder) => folder || "."), 3)})`

@@ -33,7 +33,7 @@ export function discard(
     project.store.refuseIfInUse("discard the stage", options.session);
     const pending = await findPending(stage, project.settings, { signal: options.signal });
     const changes = count(numbersOf(pending.files).length, "change");
-    const hasGitWork = (await gitWork(stage, pending.capture.repositories)).length > 0;
+    const hasGitWork = gitWork(stage, pending.capture.repositories).length > 0;
     const losses = hasGitWork ? `${changes}, and its own commits, branches or stashes` : changes;
     return {
       question: () => aboutChanges(`Discard the whole stage, with ${losses}?`, pending.files),
@@ -103,7 +103,7 @@ export async function contentsOf(
   pending: Pending,
 ): Promise<"work" | "ignored" | "steps" | undefined> {
   const { hasDroppedWork, lastNumber } = (await project.recorder()).history(stage);
-  if (hasDroppedWork || await holdsWork(stage, pending)) return "work";
+  if (hasDroppedWork || holdsWork(stage, pending)) return "work";
   const { opened } = await captureStage(stage, project.settings, { ignored: true });
   if (opened.size > 0) return "ignored";
   if (lastNumber > 0) return "steps";

@@ -137,10 +137,10 @@ export async function orphanNotes(project: Project): Promise<string[]> {
       if (!folder || runtime.lstat(readRecord(runtime, folder).workspace)) continue;
       const here = new Set(namesIn(runtime, project.settings.workspace));
       notes.push(
-        await peek(project, store, async (stage, pending) => {
+        await peek(project, store, (stage, pending) => {
           const names = [...stage.base.keys()].filter((path) => path !== "" && !path.includes("/"));
           const isAlike = names.filter((name) => here.has(name)).length >= names.length / 2;
-          if (!isAlike || !await holdsWork(stage, pending)) return undefined;
+          if (!isAlike || !holdsWork(stage, pending)) return undefined;
           const { workspace } = stage.record;
           const changes = count(numbersOf(pending.files).length, "pending change");
           return visible(
@@ -183,5 +183,5 @@ async function mustStay(store: StageStore, folder: string): Promise<boolean> {
   using stage = await openStage(store, folder);
   // With the real folder gone, the stage may be the only copy there is.
   if (!store.runtime.lstat(stage.real.root)) return true;
-  return await holdsWork(stage, await findPending(stage, { exclude: [] }));
+  return holdsWork(stage, await findPending(stage, { exclude: [] }));
 }

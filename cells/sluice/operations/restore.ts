@@ -57,7 +57,7 @@ async function takeOver(
   const refuse = (cause: string) =>
     new WeirError("refused", `Cannot take over the stage of ${quoted(oldPath)}: ${cause}.`);
   if (runtime.lstat(oldPath)) throw refuse("that folder still exists, so use the stage there");
-  const old = await StageStore.of(runtime, resolveLinks(runtime, home), oldPath, store.name);
+  const old = StageStore.of(runtime, resolveLinks(runtime, home), oldPath, store.name);
   const missing = `it has none named ${quoted(store.name)}. "weir stages" lists them all`;
   if (!old.exists) throw refuse(missing);
 

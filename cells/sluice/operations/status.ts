@@ -75,7 +75,7 @@ async function examine(
     `Pending: ${pending === 0 ? "nothing" : changes}`,
   ];
   if (found.skipped.length > 0) lines.push(`Cannot be applied: ${listReasons(found.skipped)}`);
-  if ((await gitWork(stage, capture.repositories)).length > 0) {
+  if (gitWork(stage, capture.repositories).length > 0) {
     lines.push("Git: the stage has commits or branch changes of its own");
   }
   lines.push(...branchNotes(stage));
@@ -100,7 +100,7 @@ async function examine(
       ...conflictLines(leftOut).map((line) => `  ${line}`),
     );
   }
-  const clean = jobs.length === 0 && !await holdsWork(stage, found);
+  const clean = jobs.length === 0 && !holdsWork(stage, found);
   return {
     facts: { tree, isolation, pending, jobs, clean, drifted, leftOut, ...sandbox?.facts },
     lines,

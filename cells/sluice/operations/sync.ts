@@ -115,7 +115,7 @@ export async function syncIfClean(
   try {
     // A landing may have left the stage's git behind, which then only looks like work.
     const isBehind = readOrigin(stage)?.landing !== undefined;
-    if (!isBehind && await holdsWork(stage, pending)) return await lagOf(stage, settings, options);
+    if (!isBehind && holdsWork(stage, pending)) return await lagOf(stage, settings, options);
     const { lines, data } = await syncStage(project, stage, pending, {
       ...options,
       explicit: false,

@@ -1,9 +1,9 @@
 /** Turns the differences between two snapshots into changes. It reads contents, and nothing else. */
-import { Buffer } from "node:buffer";
 import { type Hunk, lineStarts } from "../../../core/diff/mod.ts";
-import { pooled } from "../../../core/wait.ts";
+import { mapWithPauses } from "../../../core/wait.ts";
 import type { ChangeKind } from "../data.ts";
-import { contentDigest, digest, isSwap } from "../stage/item.ts";
+import { chunksOf } from "../stage/chunks.ts";
+import { digest, isSwap } from "../stage/item.ts";
 import { ancestorsOf, parentOf } from "../stage/paths.ts";
 import type { Difference } from "../stage/snapshot.ts";
 import { type FileChange, hunksBetween, type Numbered, type Part, pathsOf } from "./file_change.ts";
@@ -29,10 +29,8 @@ export function impliedFolders(
 }
 
 /** Returns a difference as a `FileChange`, with the digests of both contents and no parts yet. */
-export async function fileChangeOf({ path, before, after }: Difference): Promise<FileChange> {
-  const [old, now] = await Promise.all(
-    [before, after].map((item) => item ? contentDigest(item) : ""),
-  );
+export function fileChangeOf({ path, before, after }: Difference): FileChange {
+  const [old, now] = [before, after].map((item) => item ? digest(chunksOf(item)) : "");
   return { path, before, after, digests: [old, now], parts: [] };
 }
 
@@ -45,13 +43,11 @@ export async function splitIntoParts(
   earlier: (path: string) => readonly Numbered[] = () => [],
 ): Promise<FileChange[]> {
   const files = pairRenames(unpaired, (path) => earlier(path).find(({ from }) => from)?.from);
-  await pooled(files, 16, async (file) => {
-    file.parts = await partsOf(file, earlier(file.path));
-  });
+  await mapWithPauses(files, (file) => file.parts = partsOf(file, earlier(file.path)));
   return files;
 }
 
-async function partsOf(file: FileChange, earlier: readonly Numbered[]): Promise<Part[]> {
+function partsOf(file: FileChange, earlier: readonly Numbered[]): Part[] {
   const { from, before, after, digests } = file;
   const part = (kind: ChangeKind, ...facts: unknown[]): Part => ({
     number: 0,
@@ -75,21 +71,19 @@ async function partsOf(file: FileChange, earlier: readonly Numbered[]): Promise<
   const hunks = hunksBetween(before, after);
   if (!hunks) return [...parts, part("replace", ...digests)];
   const digestOf = hunkDigests(before.read(), after.read());
-  const hunkPart = async (hunk: Hunk) => {
-    const content = await digestOf(hunk);
-    return { ...part("hunk", hunk.oldLines, hunk.newLines, content), hunk };
-  };
-  return [...parts, ...await Promise.all(hunks.map(hunkPart))];
+  return parts.concat(
+    hunks.map((hunk) => ({ ...part("hunk", hunk.oldLines, hunk.newLines, digestOf(hunk)), hunk })),
+  );
 }
 
 /** A hunk is known by its lines and the one on each side, which no other hunk's landing can change. */
-function hunkDigests(before: Uint8Array, after: Uint8Array): (hunk: Hunk) => Promise<string> {
+function hunkDigests(before: Uint8Array, after: Uint8Array): (hunk: Hunk) => string {
   const [olds, news] = [lineStarts(before), lineStarts(after)];
   return ({ oldStart, oldLines, newStart, newLines }) =>
-    digest(Buffer.concat([
+    digest([
       before.subarray(olds[Math.max(0, oldStart - 1)], olds[oldStart + oldLines + 1]),
       after.subarray(news[newStart], news[newStart + newLines]),
-    ]));
+    ]);
 }
 
 /** Sets `needs`: a folder must exist before what goes in it, and be empty before a file replaces it. */

@@ -2,8 +2,7 @@ import { groupBy } from "../../../core/group_by.ts";
 import * as v from "valibot";
 import { readText, replaceDurably } from "../../../core/files.ts";
 import { join } from "../../../core/std/path.ts";
-import { encode, randomName } from "../../../core/text.ts";
-import { pooled } from "../../../core/wait.ts";
+import { randomName } from "../../../core/text.ts";
 import { digest } from "../stage/item.ts";
 import { readStored } from "../stage/record.ts";
 import type { Stage } from "../stage/stage.ts";
@@ -73,7 +72,7 @@ export class Numbering {
   }
 
   /** Gives each part the number and id that it had, or else new ones. Returns the numbering of these files. */
-  async assign(files: readonly FileChange[]): Promise<Numbering> {
+  assign(files: readonly FileChange[]): Numbering {
     let { next } = this.#stored;
     const given = new Set<number>();
     for (const file of files) {
@@ -87,7 +86,7 @@ export class Numbering {
         given.add(part.number);
       }
     }
-    await pooled(files.filter(({ parts }) => parts.some(({ id }) => !id)), 16, giveIds);
+    files.filter(({ parts }) => parts.some(({ id }) => !id)).forEach(giveIds);
     const isGone = (number: number) => !given.has(number);
     return new Numbering({
       series: this.series || randomName(12),
@@ -156,14 +155,14 @@ function matcher(earlier: Numbered, file: FileChange): (part: Part) => Part | un
 }
 
 /** An id is made from the change and the file that it first applied to, so a change that comes back gets the same one. */
-async function giveIds({ path, from, digests, parts }: FileChange): Promise<void> {
-  const hash = async (...facts: unknown[]) =>
-    (await digest(encode(JSON.stringify([path, from, digests[0], ...facts])))).slice(0, 14);
-  const ofFile = parts.some(({ hunk }) => hunk) ? await hash() : "";
+function giveIds({ path, from, digests, parts }: FileChange): void {
+  const hash = (...facts: unknown[]) =>
+    digest(JSON.stringify([path, from, digests[0], ...facts])).slice(0, 14);
+  const ofFile = parts.some(({ hunk }) => hunk) ? hash() : "";
   for (const part of parts.filter(({ id }) => !id)) {
     // A hunk's key ends in the digest of its lines.
     part.id = part.hunk
       ? `${ofFile}.${part.hunk.oldStart}.${part.key.split(" ").at(-1)!.slice(0, 14)}`
-      : await hash(part.key);
+      : hash(part.key);
   }
 }

@@ -1,9 +1,8 @@
 /** What is pending: the numbered changes between the base and the staged tree. */
-import { pooled } from "../../../core/wait.ts";
+import { mapWithPauses } from "../../../core/wait.ts";
 import { gitWork } from "../git/work.ts";
 import type { Settings } from "../settings.ts";
 import type { Capture } from "../stage/capture.ts";
-import { byPath } from "../stage/paths.ts";
 import { FileChangedError, type Problem, unreadable } from "../stage/problem.ts";
 import { compare, type Difference } from "../stage/snapshot.ts";
 import type { Stage, StageState } from "../stage/stage.ts";
@@ -38,17 +37,17 @@ export async function findPending(
   const folders = impliedFolders(differences, (path) => capture.emptyFolders.has(path));
   const skipped = [...capture.skipped];
   const unpaired: FileChange[] = [];
-  await pooled(differences.filter(({ path }) => !folders.has(path)), 16, async (difference) => {
+  await mapWithPauses(differences.filter(({ path }) => !folders.has(path)), (difference) => {
     try {
-      unpaired.push(await fileChangeOf(difference));
+      unpaired.push(fileChangeOf(difference));
     } catch (error) {
       skipped.push(unreadable(difference.path, error));
     }
   });
 
   const earlier = Numbering.read(stage).reviving(request.revival);
-  const files = await splitSteadyFiles(unpaired.sort(byPath), earlier, skipped);
-  const numbering = await earlier.assign(files);
+  const files = await splitSteadyFiles(unpaired, earlier, skipped);
+  const numbering = earlier.assign(files);
   linkNeeds(files);
   for (const file of files) {
     if (pathsOf(file).some((path) => state.coverage.isOpenedIgnored(path))) file.ignored = true;
@@ -93,10 +92,7 @@ export async function renumber(
 }
 
 /** Whether removing the stage would lose anything: a change, git work, or a file that cannot be reviewed. */
-export async function holdsWork(
-  stage: Stage,
-  { files, skipped, capture }: Pending,
-): Promise<boolean> {
+export function holdsWork(stage: Stage, { files, skipped, capture }: Pending): boolean {
   return files.length > 0 || skipped.some(({ code }) => code !== "excluded") ||
-    (await gitWork(stage, capture.repositories)).length > 0;
+    gitWork(stage, capture.repositories).length > 0;
 }

@@ -1,5 +1,4 @@
 /** A cheap way to tell that a review would be the same as the last, for a reader who keeps looking. */
-import { encode } from "../../../core/text.ts";
 import type { Capture } from "../stage/capture.ts";
 import { digest } from "../stage/item.ts";
 import { compare } from "../stage/snapshot.ts";
@@ -16,7 +15,7 @@ export function versionOf(
   store: StageStore,
   stage: Stage,
   { state, capture }: { state: StageState; capture: Capture },
-): Promise<string> {
+): string {
   const stamp = (tree: Tree, path: string) => {
     try {
       const stat = tree.runtime.lstat(tree.full(path));
@@ -34,5 +33,5 @@ export function versionOf(
   ]);
   const git = [stage.tree, stage.real].map((tree) => stamp(tree, ".git"));
   const leftOut = [...capture.ignored, ...capture.skipped].map(({ path }) => path);
-  return digest(encode(JSON.stringify([stamps, git, leftOut, store.usedAt()])));
+  return digest(JSON.stringify([stamps, git, leftOut, store.usedAt()]));
 }

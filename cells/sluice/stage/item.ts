@@ -1,6 +1,6 @@
-import { Buffer } from "node:buffer";
+import { createHash } from "node:crypto";
 import type { Stat } from "../../../core/runtime/mod.ts";
-import { chunksOf, isLarge, sameChunks } from "./chunks.ts";
+import { chunksOf, sameChunks } from "./chunks.ts";
 
 /** A file, folder or link. A link's bytes are its target, and a folder has none. */
 export interface Item {
@@ -36,16 +36,9 @@ export function isSwap(from: Item | undefined, to: Item | undefined): boolean {
   return !!from && !!to && (from.type === "folder") !== (to.type === "folder");
 }
 
-/** 128 bits of SHA-256. Web Crypto is used because `node:crypto` is slow to load. */
-export async function digest(bytes: Uint8Array): Promise<string> {
-  const hash = await crypto.subtle.digest("SHA-256", bytes as BufferSource);
-  return Buffer.from(hash, 0, 16).toString("base64");
-}
-
-/** The `digest` of an item's content. Web Crypto cannot take a large one piece by piece. */
-export async function contentDigest(item: Item): Promise<string> {
-  if (!isLarge(item)) return await digest(item.read());
-  const hash = (await import("node:crypto")).createHash("sha256");
-  for (const chunk of chunksOf(item)) hash.update(chunk);
+/** 128 bits of SHA-256. */
+export function digest(content: string | Iterable<Uint8Array>): string {
+  const hash = createHash("sha256");
+  for (const chunk of typeof content === "string" ? [content] : content) hash.update(chunk);
   return hash.digest().toString("base64", 0, 16);
 }

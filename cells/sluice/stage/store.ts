@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { type Claim, claim, liveClaims, type LockOptions, withLock } from "../../../core/claims.ts";
 import { causeOf, errorCode, isDiskFull, WeirError } from "../../../core/errors.ts";
 import {
@@ -60,14 +61,8 @@ export class StageStore {
     this.undoFolder = join(folder, "undo");
   }
 
-  static async of(
-    runtime: Runtime,
-    home: string,
-    workspace: string,
-    name: string,
-  ): Promise<StageStore> {
-    const hash = await crypto.subtle.digest("SHA-256", encode(workspace) as BufferSource);
-    const id = new DataView(hash).getBigUint64(0).toString(36);
+  static of(runtime: Runtime, home: string, workspace: string, name: string): StageStore {
+    const id = createHash("sha256").update(workspace).digest().readBigUInt64BE().toString(36);
     const label = basename(workspace).replace(/[^\w-]/g, "_").slice(0, 20);
     return new StageStore(runtime, join(home, "stages", `${label}-${id}`, name));
   }

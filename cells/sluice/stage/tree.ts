@@ -35,6 +35,7 @@ export class Tree {
   readonly links: LinkTargets;
   #folders = new Set<string>();
   #listings = new Map<string, Set<string>>();
+  #stats?: Map<string, Stat | undefined>;
   #memoryLeft = LARGE_FILES_BYTES;
 
   /** Only the staged tree has `links`. */
@@ -56,8 +57,22 @@ export class Tree {
 
   /** Like `lstat`, except that a whiteout in the stage counts as a missing path. */
   stat(path: string): Stat | undefined {
-    const stat = this.runtime.lstat(this.full(path));
-    return this.isStaged && isWhiteout(stat) ? undefined : stat;
+    if (this.#stats?.has(path)) return this.#stats.get(path);
+    const found = this.runtime.lstat(this.full(path));
+    const stat = this.isStaged && isWhiteout(found) ? undefined : found;
+    this.#stats?.set(path, stat);
+    return stat;
+  }
+
+  /** Runs `look` on the tree as it is now, and asks the disk about each path once. It must not write. */
+  inOneLook<T>(look: () => T): T {
+    this.forget();
+    this.#stats = new Map();
+    try {
+      return look();
+    } finally {
+      this.#stats = undefined;
+    }
   }
 
   /** Makes room for a new item where the stage has removed an overlaid one. */

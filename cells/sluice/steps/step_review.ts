@@ -1,5 +1,5 @@
 import { groupBy } from "../../../core/group_by.ts";
-import { pooled } from "../../../core/wait.ts";
+import { mapWithPauses } from "../../../core/wait.ts";
 import { fileChangeOf, splitIntoParts } from "../review/changes.ts";
 import type { FileChange, Part } from "../review/file_change.ts";
 import { byPath } from "../stage/paths.ts";
@@ -16,8 +16,7 @@ export async function changesOfStep(
   const changed = event.entries.filter(({ before, after, implied }) =>
     !implied && before !== after
   );
-  const unpaired: FileChange[] = [];
-  await pooled(changed, 16, async (entry) => void unpaired.push(await fileChangeOf(entry)));
+  const unpaired = await mapWithPauses(changed, fileChangeOf);
   const files = await splitIntoParts(unpaired.sort(byPath));
 
   const pendingByPath = new Map(pending.map((file) => [file.path, file]));

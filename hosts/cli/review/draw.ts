@@ -1,7 +1,8 @@
 /** Draws a state as rows of text. */
 import { count } from "../../../core/text.ts";
 import type { Choice } from "../choices.ts";
-import { foldLine, keepEnd, widthOf } from "../width.ts";
+import { keepEnd, widthOf } from "../width.ts";
+import { foldLine } from "../wrap.ts";
 import { tally } from "./answers.ts";
 import { ANSWERS, type Brush, drawDiff } from "./draw_diff.ts";
 import { drawList } from "./draw_list.ts";

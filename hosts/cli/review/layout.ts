@@ -2,7 +2,8 @@
 import type { ShownChange } from "../../../cells/sluice/data.ts";
 import { count, visible } from "../../../core/text.ts";
 import { ranges, stepsLabel } from "../changes.ts";
-import { expandTabs, foldLine, widthOf } from "../width.ts";
+import { expandTabs, widthOf } from "../width.ts";
+import { foldLine } from "../wrap.ts";
 import { contextAbove } from "./outline.ts";
 import type { Block, Section, State } from "./state.ts";
 

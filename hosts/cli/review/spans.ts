@@ -1,5 +1,6 @@
 /** Rows of styled text. This is the only place where a style becomes an escape. */
-import { keepStart, widthOf } from "../width.ts";
+import { widthOf } from "../width.ts";
+import { keepStart } from "../wrap.ts";
 
 /** Printable text, and the parameters of its SGR escapes. */
 export type Span = readonly [text: string, ...styles: string[]];

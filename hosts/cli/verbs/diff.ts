@@ -70,5 +70,9 @@ export async function present(invocation: Invocation, answer: Answer<Review>): P
 
 export async function changeLook({ screen }: Invocation): Promise<ChangeLook> {
   const look = screen.look();
-  return look.color ? { ...look, highlight: (await import("../highlight.ts")).highlight } : look;
+  return {
+    ...look,
+    highlight: look.color ? (await import("../highlight.ts")).highlight : undefined,
+    wrapping: look.columns ? await import("../wrap.ts") : undefined,
+  };
 }

@@ -22,9 +22,9 @@ function oldProject(weir) {
   return project({}, {
     quick: true,
     weir,
-    async prepare({ root, workspace }) {
+    prepare({ root, workspace }) {
       const stores = dirname(
-        (await StageStore.of(real, join(root, "home"), workspace, "x")).folder,
+        StageStore.of(real, join(root, "home"), workspace, "x").folder,
       );
       for (const [name, state] of Object.entries(FIXTURE)) {
         const path = join(root, name).replace(/.*\/home\/stages\/[^/]+/, () => stores);
@@ -114,7 +114,7 @@ test("a migration that stops at any file operation is finished by the next use",
   const { runtime, fault } = faultyRuntime();
   for (let nth = 0, isMigrated = false; !isMigrated; nth += STRIDE) {
     await using p = await oldProject({ runtime });
-    const { folder } = await StageStore.of(real, p.home, p.workspace, "default");
+    const { folder } = StageStore.of(real, p.home, p.workspace, "default");
     fault.arm(nth, true);
     await p.weir.command("/sluice status");
     fault.arm(Infinity);

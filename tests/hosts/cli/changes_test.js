@@ -2,6 +2,7 @@ import fc from "fast-check";
 import { ranges, renderChange, renderNotes, renderReview } from "../../../hosts/cli/changes.ts";
 import { press, settle } from "../../../hosts/cli/choices.ts";
 import { highlight } from "../../../hosts/cli/highlight.ts";
+import * as wrapping from "../../../hosts/cli/wrap.ts";
 import { assertEquals } from "../../support/assert.js";
 import { test } from "../../support/testing.js";
 
@@ -20,7 +21,7 @@ const bare = { paint: (_, text) => text };
 
 test("at a terminal lines are numbered, and the changed words stand out", () => {
   const paint = (style, text) => style === "inverse" ? `«${text}»` : text;
-  assertEquals(renderChange(hunk, { paint, columns: 80, highlight }).split("\n"), [
+  assertEquals(renderChange(hunk, { paint, columns: 80, highlight, wrapping }).split("\n"), [
     "[4] hunk: line 10",
     " 11  {",
     " 10 -    return «old» + 1;",
@@ -34,7 +35,7 @@ test("a long line folds under itself, between words where it can, and keeps its 
   const paint = (style, text) => style === "inverse" ? `«${text}»` : text;
   const start = "one two three four five six";
   const lines = [`-${start}`, `+${start} seven eight`, ` ${"漢".repeat(15)}`];
-  const shown = renderChange({ ...hunk, lines }, { paint, columns: 30, highlight });
+  const shown = renderChange({ ...hunk, lines }, { paint, columns: 30, highlight, wrapping });
   assertEquals(shown.split("\n").slice(1), [
     "  9 -one two three four five ",
     "    -six",
@@ -108,7 +109,7 @@ test("an accepted change stays when one that it needs was not accepted", () => {
 
 test("at a terminal a note folds between words", () => {
   const notes = ["Ignored files are left out: node_modules/, dist/."];
-  assertEquals(renderNotes(notes, { ...bare, columns: 32 }).split("\n"), [
+  assertEquals(renderNotes(notes, { ...bare, columns: 32, wrapping }).split("\n"), [
     "Note: Ignored files are left",
     "      out: node_modules/, dist/.",
   ]);
