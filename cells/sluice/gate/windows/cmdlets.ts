@@ -49,7 +49,23 @@ function onlyFiles({ analysis }: Call, paths: readonly string[]): string[] {
 const item = ({ analysis }: Call, path: string) =>
   SETTINGS_DRIVE.test(path) || SESSION_DRIVE.test(path) ? path : analysis.absolute(path);
 
+/** Keeps an alias as the variable `$alias:NAME`, which is how PowerShell shows it. It may fail, so earlier targets stay. */
+function defineAlias(call: Call, name: string): void {
+  const { scope } = call.analysis;
+  const key = `$alias:${name.toLowerCase()}`;
+  scope.set(key, [...scope.variables.get(key) ?? [], ...call.values("-value")]);
+}
+
+/** Defines the aliases among the items that `call` sets, such as `alias:g`. */
+function defineAliasItems(call: Call): void {
+  for (const path of call.values("-path")) {
+    const name = /^alias:[\\/]?(.*)/i.exec(path)?.[1];
+    if (name !== undefined) defineAlias(call, name || (call.value("-name") ?? ""));
+  }
+}
+
 const changesItems: Judge = (call) => {
+  defineAliasItems(call);
   for (const path of onlyFiles(call, pipedPaths(call))) call.analysis.write(path);
 };
 
@@ -78,6 +94,7 @@ const move: Judge = (call) => {
 };
 
 const newItem: Judge = (call) => {
+  defineAliasItems(call);
   const name = call.value("-name");
   const folders = pathsIn(call, "-path", name ? ["."] : linesOf(call.input));
   const paths = onlyFiles(call, folders.map((path) => name ? `${path}/${name}` : path));
@@ -213,6 +230,11 @@ const CMDLETS: Readonly<Record<string, Omit<Cmdlet, "name">>> = {
     "args verb workingdirectory windowstyle redirectstandardoutput redirectstandarderror",
   ),
   "invoke-command icm": known("scriptblock", runsBlock, "computername cn session hostname vmname"),
+  "set-alias sal new-alias nal": known(
+    "name value",
+    (call) => defineAlias(call, call.value("-name") ?? ""),
+    "description option scope",
+  ),
   "foreach-object foreach %": known("process", runsBlock, "begin end throttlelimit"),
 
   "set-location sl cd chdir": known("path", (call) => {

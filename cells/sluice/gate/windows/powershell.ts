@@ -235,21 +235,40 @@ class PowerShellWalker {
     const names = this.#value(node.name);
     const args = node.args.flatMap((arg) => this.#arguments(arg, input));
     if (node.name.type === "Block") return names;
+    return names.flatMap((name) => this.#invokeWithAliases(name, args, input));
+  }
+
+  /** An alias may have failed or been removed, so `name` is judged as itself and as each of its targets. */
+  #invokeWithAliases(name: string, args: readonly Argument[], input: Values): Values {
+    const { scope } = this.#analysis;
+    const before = scope.variables;
+    const meanings = new Set([name]);
+    for (const each of meanings) {
+      for (const target of before.get(`$alias:${each.toLowerCase()}`) ?? []) meanings.add(target);
+    }
+    return [...meanings].flatMap((meaning, index) => {
+      const earlier = scope.variables;
+      scope.variables = before;
+      const output = this.#invoke(meaning, args, input);
+      if (index > 0) scope.merge(earlier);
+      return output;
+    });
+  }
+
+  #invoke(name: string, args: readonly Argument[], input: Values): Values {
+    const defined = this.#functions.get(name.toLowerCase());
+    if (defined) return this.#callFunction(defined, args);
+    if (/^(?:iex|invoke-expression)$/i.test(name)) return this.#invokeExpression(args, input);
     const words = args.flatMap(({ name, values }) => {
       if (name === undefined) return values!;
       return values ? `-${name}:${values.join()}` : `-${name}`;
     });
-    return names.flatMap((name) => {
-      const defined = this.#functions.get(name.toLowerCase());
-      if (defined) return this.#callFunction(defined, args);
-      if (/^(?:iex|invoke-expression)$/i.test(name)) return this.#invokeExpression(args, input);
-      const cmdlet = findCmdlet(name, words);
-      if (cmdlet) return linesOf(this.#cmdlet(cmdlet, [name, ...words], args, input));
-      // PowerShell accepts `cd..` and `cd\` without a space.
-      if (/^cd[.\\]+$/i.test(name)) this.#analysis.changeFolder(name.slice(2));
-      const expanded = [name, ...words].map((word) => this.#analysis.expandHome(word));
-      return linesOf(this.#call.run(expanded, { input: lines(input) }));
-    });
+    const cmdlet = findCmdlet(name, words);
+    if (cmdlet) return linesOf(this.#cmdlet(cmdlet, [name, ...words], args, input));
+    // PowerShell accepts `cd..` and `cd\` without a space.
+    if (/^cd[.\\]+$/i.test(name)) this.#analysis.changeFolder(name.slice(2));
+    const expanded = [name, ...words].map((word) => this.#analysis.expandHome(word));
+    return linesOf(this.#call.run(expanded, { input: lines(input) }));
   }
 
   #cmdlet(cmdlet: Cmdlet, words: Values, given: readonly Argument[], input: Values): string {
