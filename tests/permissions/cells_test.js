@@ -62,7 +62,7 @@ for (
     assertEquals(fs.readlinkSync(join(workspace, "new")), "a.txt");
 
     fs.symlinkSync("new", join(workspace, "later"));
-    plan.steps = [["/sluice sync"], run("readlink later system"), ["sluice_discard"], [
+    plan.steps = [["/sluice sync"], run("readlink later; readlink system"), ["sluice_discard"], [
       "/sluice stages",
     ]];
     const [, seen, discarded] = await succeed(plan);

@@ -248,7 +248,7 @@ test("a line broken from another terminal ends with its group, and the other goe
   await using weir = await breakable({}, {}, { reachable: true });
   const other = weir.start({}, { session: "agent" });
   let printed;
-  const broken = weir.run("(trap '' TERM; echo pid $BASHPID; exec sleep 300) & wait", {}, {
+  const broken = weir.run("(trap '' TERM; exec sh -c 'echo pid $$; exec sleep 300') & wait", {}, {
     id: "slow",
     session: "agent",
     onOutput: () => void (printed = true),

@@ -22,7 +22,7 @@ test("a broken run ends a child that ignores TERM, and its writes stay for revie
   await using app = await project({ "a.txt": "old\n" }, { cells: [toolBreak()] });
   const { text, data } = await broken(
     app,
-    "echo new > a.txt; (trap '' TERM; echo $BASHPID in $PWD; exec sleep 300) & wait; touch late",
+    "echo new > a.txt; (trap '' TERM; exec sh -c 'echo $$ in $PWD; exec sleep 300') & wait; touch late",
   );
   assertMatch(text, /^The operator says: use the small suite\n[^]*Do not retry the same call/);
   assertIncludes(data.output, ` in ${app.workspace}\n`);
