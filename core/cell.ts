@@ -55,6 +55,8 @@ export interface Permissions {
   run?: readonly string[] | true;
   /** Environment variables to read. */
   env?: readonly string[] | true;
+  /** Native libraries to call. */
+  ffi?: readonly string[] | true;
 }
 
 /**

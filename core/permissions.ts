@@ -13,7 +13,7 @@ export function permissionFlags(runtime: Runtime, needs: readonly Permissions[])
   const paths = [...scopesOf("read"), ...scopesOf("write")];
   if (paths.some((path) => path !== true && SYSTEM.test(path))) return ["--allow-all"];
 
-  return (["read", "write", "run", "env"] as const).flatMap((name) => {
+  return (["read", "write", "run", "env", "ffi"] as const).flatMap((name) => {
     const scopes = scopesOf(name).map((scope) => withoutComma(name, scope));
     if (scopes.length === 0) return [];
     if (scopes.includes(true) || name === "run" && hasLoaderVariable(runtime)) {

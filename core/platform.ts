@@ -14,6 +14,11 @@ export function programFiles(env: Variables): string {
   return env("ProgramFiles") ?? "C:\\Program Files";
 }
 
+/** The library through which Weir makes job objects on Windows. */
+export function kernel32Path(env: Variables): string {
+  return `${env("SystemRoot") ?? "C:\\Windows"}\\System32\\kernel32.dll`;
+}
+
 /** The files that a bare program name may mean, in order. */
 export function programCandidates(os: Os, name: string, env: Variables): string[] {
   const windows = os === "windows";

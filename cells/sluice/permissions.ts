@@ -1,6 +1,7 @@
 import type { CellContext, Permissions } from "../../core/cell.ts";
 import { absolute } from "../../core/files.ts";
 import { resolveLinks } from "../../core/links.ts";
+import { kernel32Path } from "../../core/platform.ts";
 import { findShell } from "../../core/process/program.ts";
 import { isBelowDev, resolveAllowPaths } from "./allow_paths.ts";
 import type { Settings } from "./settings.ts";
@@ -31,5 +32,7 @@ export function permissions(
     ],
     // The gate expands a line's variables.
     env: true,
+    // Only a job object keeps track of what a Windows program leaves running.
+    ffi: windows ? [kernel32Path(runtime.env)] : [],
   };
 }

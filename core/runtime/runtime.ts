@@ -116,6 +116,18 @@ export interface Child {
 /** An output stream. */
 export type Stream = "stdout" | "stderr";
 
+/** A set of Windows processes. All that a member starts is a member too, even after its parent has ended. */
+export interface JobObject {
+  /** Adds a running process. Returns false if Windows refuses. */
+  add(pid: number): boolean;
+  /** How many members are running. */
+  count(): number;
+  /** Ends every member. */
+  terminate(): void;
+  /** Ends every member, and frees the object. Windows does the same when this process dies. */
+  close(): void;
+}
+
 /**
  * Everything that Weir needs from Deno or Node. File calls are synchronous, which is several times faster for
  * small files. They throw the system's error, with its `code`.
@@ -205,4 +217,6 @@ export interface Runtime {
   spawn(argv: readonly string[], options?: SpawnOptions): Promise<Child>;
   /** Signals a process, or the group of a negative id. Returns false if there is none. Signal 0 only checks that. */
   kill(pid: number, signal: "SIGTERM" | "SIGKILL" | 0): boolean;
+  /** On Windows, makes an empty job object. Undefined if this process cannot call Windows directly. */
+  jobObject?(): Promise<JobObject | undefined>;
 }

@@ -2,9 +2,16 @@
 import { errorCode } from "../errors.ts";
 import { exactPath, plainLinkTarget } from "../platform.ts";
 import { dirname, join, relative, resolve } from "../std/path.ts";
+import { createJobObject } from "./job_object.ts";
+import { type Kernel32, loadKernel32 } from "./kernel32.ts";
 import type { CopyJob, NewLink, Runtime } from "./runtime.ts";
 
-/** Wraps a runtime so that it reaches read-only files and files of any name, and gives each link its kind. */
+let kernel32: Promise<Kernel32 | undefined> | undefined;
+
+/**
+ * Wraps a runtime so that it reaches read-only files and files of any name, gives each link its
+ * kind, and makes job objects.
+ */
 export function forWindows(runtime: Runtime): Runtime {
   const exactJobs = (jobs: CopyJob[]) =>
     jobs.map((job) => ({ ...job, from: exactPath(job.from), to: exactPath(job.to) }));
@@ -86,6 +93,10 @@ export function forWindows(runtime: Runtime): Runtime {
     thread() {
       const thread = runtime.thread();
       return { ...thread, copyFiles: (jobs) => thread.copyFiles(exactJobs(jobs)) };
+    },
+    async jobObject() {
+      const kernel = await (kernel32 ??= loadKernel32(runtime));
+      return kernel && createJobObject(kernel);
     },
   };
 }

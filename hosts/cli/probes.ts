@@ -64,8 +64,12 @@ export const PROBES: Record<string, Probe> = {
     const { runtime } = opened.settings;
     if (runtime.name !== "deno") return undefined;
     const isInstalled = (program: string) => findProgram(runtime, program) !== undefined;
-    const lacking = host.lacks(permissionsOf(opened), isInstalled).map(quote).join(" ");
-    return lacking ? fail(`Start Deno with ${lacking}`) : ok("Deno grants all that is needed");
+    const lacking = host.lacks(permissionsOf(opened), isInstalled);
+    if (lacking.length === 0) return ok("Deno grants all that is needed");
+    const advice = `Start Deno with ${lacking.map(quote).join(" ")}`;
+    return runtime.os === "windows" && lacking.every((flag) => flag.startsWith("--allow-ffi"))
+      ? note(`${advice}, or what a Windows program leaves running can outlive Weir`)
+      : fail(advice);
   },
 
   home({ settings: { runtime, home } }) {

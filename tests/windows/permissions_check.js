@@ -2,9 +2,9 @@
 import process from "node:process";
 import { assertEquals } from "../support/assert.js";
 import { cliProject } from "../support/cli.js";
-import { testUnless } from "../support/expect.js";
+import { assertIncludes, testUnless, until } from "../support/expect.js";
 import { onDeno } from "../support/processes.js";
-import { test } from "./windows.js";
+import { isRunning, LEAVERS, LEAVES, leftIn, test } from "./windows.js";
 
 const denoTest = onDeno ? test : testUnless("needs Deno");
 
@@ -36,4 +36,19 @@ denoTest("with those flags, a live process is told from one that has ended", asy
   const { stdout, stderr } = await p.launch([process.execPath, "run", ...flags, "ask.js", ...ids])
     .ended;
   assertEquals(stdout, "true,false\n", stderr);
+});
+
+denoTest("with those flags, what a Windows program leaves running ends with Weir", async () => {
+  await using p = cliProject(LEAVERS);
+  const { flags } = await p.json(["permissions"], { flags: ["-RE"] });
+  await p.weir(["run", LEAVES.Node], { flags });
+  const id = await leftIn((await p.json(["status"])).tree);
+  await until(() => !isRunning(id));
+});
+
+denoTest("without --allow-ffi, lines still run, and the doctor says what is lost", async () => {
+  await using p = cliProject();
+  const { status, stdout } = await p.weir(["doctor"], { flags: ["-RWE", "--allow-run"] });
+  assertEquals(status, 0, stdout);
+  assertIncludes(stdout, "--allow-ffi=");
 });

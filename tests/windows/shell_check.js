@@ -5,12 +5,12 @@ import { findShell } from "../../core/process/program.ts";
 import { quote } from "../../core/shell/quote.ts";
 import { basename, join } from "../../core/std/path.ts";
 import { loadRuntime } from "../../mod.ts";
-import { assert, assertEquals } from "../support/assert.js";
+import { assertEquals } from "../support/assert.js";
 import { bareWeir } from "../support/bare_weir.js";
 import { cliProject } from "../support/cli.js";
 import { assertIncludes, until } from "../support/expect.js";
 import { project } from "../support/project.js";
-import { clean, isRunning, test, testOffWine } from "./windows.js";
+import { clean, isRunning, test } from "./windows.js";
 
 test("bash gets the line whole, whatever backslashes, quotes and wildcards it holds", async () => {
   await using weir = await bareWeir({ files: { a: "" } });
@@ -56,53 +56,6 @@ test("a timeout ends a program and its child", async () => {
   const ids = fs.readFileSync(join(weir.folder, "ids"), "utf8").split(" ");
   await until(() => !ids.some(isRunning));
 });
-
-/** Leaves a subshell waiting, and prints its Windows id. */
-const BACKGROUND = (redirect) =>
-  `{ while :; do read -t 1 < /dev/ptmx; done; } ${redirect} &
-  read id < /proc/$!/winpid; echo "id $id"`;
-
-const idIn = (output) => /id (\d+)/.exec(output)[1];
-
-test("a background process is a job that job_stop ends, though it holds no output", async () => {
-  await using weir = await bareWeir();
-  const { data, text } = await weir.run(BACKGROUND(">/dev/null 2>&1"));
-  assert(data.job && isRunning(idIn(data.output)), text);
-  assertEquals((await weir.run("true")).data.job, undefined);
-  await weir.call("job_stop", { id: data.job });
-  await until(() => !isRunning(idIn(data.output)));
-});
-
-test("a background process ends with Weir", async () => {
-  await using p = cliProject();
-  const { stdout, status } = await p.weir(["run", BACKGROUND("")]);
-  assertEquals(status, 0);
-  await until(() => !isRunning(idIn(stdout)));
-});
-
-test("a job is over when its processes are", async () => {
-  await using weir = await bareWeir();
-  const { data } = await weir.run(
-    "{ until [ -e go ]; do read -t 0.1 < /dev/ptmx; done; echo late; } &",
-  );
-  fs.writeFileSync(join(weir.folder, "go"), "");
-  assertIncludes((await weir.call("job_wait", { id: data.job })).text, "late");
-  await until(() => weir.jobs.list().length === 0);
-});
-
-testOffWine("bash cannot start a program in the background under Wine")(
-  "a Windows program in the background is a job, and ends with Weir",
-  async () => {
-    const weir = await bareWeir();
-    const script = `fs.writeFileSync("id", "" + process.pid); setInterval(() => {}, 1000)`;
-    const { data } = await weir.run(`node -e ${quote(script)} &`);
-    const file = join(weir.folder, "id");
-    const id = await until(() => fs.existsSync(file) && fs.readFileSync(file, "utf8"));
-    await weir[Symbol.asyncDispose]();
-    assert(data.job);
-    await until(() => !isRunning(id));
-  },
-);
 
 test("bash is found beside git.exe, in a Git that is installed for one user", async () => {
   await using p = cliProject();

@@ -4,7 +4,7 @@ import fs from "node:fs";
 import process from "node:process";
 import { fileURLToPath } from "node:url";
 import { join } from "../../core/std/path.ts";
-import { testUnless } from "../support/expect.js";
+import { testUnless, until } from "../support/expect.js";
 
 export const test = testUnless(process.platform !== "win32" && "needs Windows or Wine");
 
@@ -21,6 +21,33 @@ export function isRunning(pid) {
   } catch {
     return false;
   }
+}
+
+/** The scripts of `LEAVES`. The program that is left writes its id to the file `id`, and outlasts `until`. */
+export const LEAVERS = {
+  "last.cjs": `const fs = require("fs");
+    fs.writeFileSync("id.new", "" + process.pid);
+    fs.renameSync("id.new", "id");
+    setTimeout(() => {}, 90_000);`,
+  "wait.cjs": `const timer = setInterval(() => {
+    if (require("fs").existsSync("id")) clearInterval(timer);
+  }, 20);`,
+  "leave.cjs": `const options = { detached: true, stdio: "ignore" };
+    const child = require("child_process").spawn("node", ["last.cjs"], options);
+    if (process.argv[2] !== "stay") child.unref();
+    require("./wait.cjs");`,
+};
+
+/** Lines in which a Windows program starts another, and ends once that is running. */
+export const LEAVES = {
+  Node: "node leave.cjs",
+  "start /b": "cmd.exe //c 'start /b node last.cjs & node wait.cjs'",
+};
+
+/** Returns the id of the program that one of `LEAVES` starts in `folder`. */
+export function leftIn(folder) {
+  const file = join(folder, "id");
+  return until(() => fs.existsSync(file) && fs.readFileSync(file, "utf8"));
 }
 
 /**

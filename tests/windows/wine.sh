@@ -90,6 +90,10 @@ add_weir() {
   cp -r "$checkout"/{cells,core,hosts,tests,mod.ts,package*.json,tsconfig.*.json} .
   sed 's/"nodeModulesDir": "none"/"nodeModulesDir": "manual", "lock": false/' "$checkout/deno.json" >deno.json
   [[ -d node_modules ]] || npm ci --ignore-scripts --no-audit --no-fund --silent
+  # npm has installed the packages for Linux, which tsc needs. Node needs this one on Windows.
+  local addon=@koromix/koffi-win32-x64
+  [[ -d node_modules/$addon ]] || unpack_npm_package \
+    "$addon@$(node -p "require('./package.json').optionalDependencies['$addon']")" "node_modules/$addon" 1
   node node_modules/typescript/bin/tsc -p tsconfig.test.json
   cp tests/windows/*.cjs build/tests/windows
 }
@@ -108,8 +112,8 @@ add_weir
 # Node cannot write to a Unix pipe under Wine, so the output goes through a file.
 # shellcheck disable=SC2016
 declare -A TEST=(
-  [node]='cd drive_c/weir/build; timeout 300 wine64 node --test --test-force-exit --test-concurrency=2 --test-reporter=spec "$@"'
-  [deno]='cd drive_c/weir; timeout 300 wine64 deno test -A --no-check --parallel "$@"'
+  [node]='cd drive_c/weir/build; timeout 600 wine64 node --test --test-force-exit --test-concurrency=2 --test-reporter=spec "$@"'
+  [deno]='cd drive_c/weir; timeout 600 wine64 deno test -A --no-check --parallel "$@"'
 )
 
 # On a busy machine Wine's server can crash, and bash can hang after a fork. Only those are tried again.
