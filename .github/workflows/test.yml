@@ -45,8 +45,8 @@ jobs:
           deno-version: 2.9.6
       - name: Add the GNU tools, without which the tests that use them would skip
         run: |
-          brew install gnu-sed coreutils
-          for name in gnu-sed coreutils; do
+          brew install gnu-sed coreutils findutils
+          for name in gnu-sed coreutils findutils; do
             echo "$(brew --prefix "$name")/libexec/gnubin" >> "$GITHUB_PATH"
           done
       - run: deno task test

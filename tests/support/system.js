@@ -16,7 +16,8 @@ export function isSameName(one, other) {
 
 export const linuxTest = testUnless(process.platform !== "linux" && "needs Linux");
 /** Why tests that use `sed -i` and its like cannot run here, if they cannot. */
-export const gnuMissing = !["sed", "wc"].every(isGnu) && "needs GNU sed and coreutils";
+export const gnuMissing = !["sed", "wc", "find"].every(isGnu) &&
+  "needs GNU sed, find and coreutils";
 
 export const gnuTest = testUnless(gnuMissing);
 export const foldingTest = testUnless(!isSameName("a", "A") && "needs a disk that ignores case");
