@@ -116,7 +116,9 @@ declare -A TEST=(
   [deno]='cd drive_c/weir; timeout 600 wine64 deno test -A --no-check --parallel "$@"'
 )
 
-# On a busy machine Wine's server can crash, and bash can hang after a fork. Only those are tried again.
+# On a busy machine Wine's server can crash, Deno can panic in its code for pipes, and bash can hang
+# after a fork. Only those are tried again.
+CRASH='wineserver crashed|panicked at .*named_pipe\.rs'
 CRASHED=99
 TIMED_OUT=124
 run_checks() {
@@ -132,7 +134,7 @@ for runtime in "${runtimes[@]}"; do
     echo "== $runtime.exe, try $try"
     run_checks "$runtime" "$@" && status=0 || status=$?
     cat "$cache/$runtime.log"
-    ((status == CRASHED || status == TIMED_OUT)) || grep -q 'wineserver crashed' "$cache/$runtime.log" || break
+    ((status == CRASHED || status == TIMED_OUT)) || grep -qE "$CRASH" "$cache/$runtime.log" || break
   done
   ((status == 0)) || failed=1
 done
