@@ -6,7 +6,7 @@ import { readText, replaceDurably } from "../../core/files.ts";
 import type { Runtime } from "../../core/runtime/mod.ts";
 import { join } from "../../core/std/path.ts";
 import { decode } from "../../core/text.ts";
-import { Journal, JOURNAL_FILE } from "./apply/journal.ts";
+import { Journal } from "./apply/journal.ts";
 import type { Conflict } from "./data.ts";
 import { type Numbered, numbersOf, pathsOf } from "./review/file_change.ts";
 import { ReviewMarks } from "./review/marks.ts";
@@ -25,7 +25,7 @@ import {
 import { isUnder, withAncestors } from "./stage/paths.ts";
 import type { Problem } from "./stage/problem.ts";
 import { FORMAT, readStored, type StageRecord } from "./stage/record.ts";
-import type { StageStore } from "./stage/store.ts";
+import { JOURNAL_FILE, type StageStore } from "./stage/store.ts";
 
 interface OldHeader {
   pack: number;

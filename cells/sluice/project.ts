@@ -165,7 +165,7 @@ export class Project {
       let folder = store.current();
       const isNew = folder === undefined && options.create;
       if (isNew) {
-        folder = await (await import("./operations/acquire.ts")).createStage(this, options);
+        folder = await (await import("./operations/create.ts")).createStage(this, options);
       }
       using stage = folder === undefined ? undefined : await this.open(folder, options);
       const result = await this.#withNews(options, () => work(stage, isNew));

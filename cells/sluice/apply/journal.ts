@@ -16,6 +16,7 @@ import type { Opening } from "../stage/coverage.ts";
 import type { Item } from "../stage/item.ts";
 import { Pack, type Packed, StoredItem } from "../stage/pack.ts";
 import { FORMAT, parseVersioned, readStored } from "../stage/record.ts";
+import { JOURNAL_FILE } from "../stage/store.ts";
 import type { Update, Verb } from "./updates.ts";
 
 /** An update that has been checked, and may be made. */
@@ -48,8 +49,6 @@ interface Stored {
   updates: Planned[];
   notes: JournalNotes;
 }
-
-export const JOURNAL_FILE = "steps.json";
 
 /**
  * A list of updates with their old and new contents. It is written before any is made, so that the

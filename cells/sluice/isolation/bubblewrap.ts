@@ -19,7 +19,7 @@ import { copyBeforeWriting, hasOwnTmp, isInOwnTmp, locateInTmp, TMP } from "./bu
 import { forgetWritten, listWritten, writtenFinder } from "./home.ts";
 import type { Isolation, Placement, Site } from "./isolation.ts";
 import { homeOf, isInAny, linkResolver } from "./layers.ts";
-import { prepareSandbox, readMissing } from "./sandbox.ts";
+import { mountInKeeper, prepareSandbox, readMissing } from "./sandbox.ts";
 
 const removal = () => import("../overlaid/removal.ts");
 
@@ -48,8 +48,11 @@ export const bubblewrap: Isolation = {
     return `bwrap cannot make a sandbox here (${said}). It needs unprivileged user namespaces, which containers and some distributions turn off`;
   },
 
+  // `prepare` meets the same failure again, and reports it.
+  warmUp: (ground, state) => mountInKeeper(ground, state, []).catch(() => {}),
+
   prepare(site, state) {
-    // The gate is needed next, and can load while the keeper starts. `guard` reports a failure.
+    // The gate is needed next, and can load while the overlays are mounted. `guard` reports a failure.
     import("../gate/mod.ts").catch(() => {});
     return prepareSandbox(site, state);
   },

@@ -77,7 +77,7 @@ export function cachesOf(site: Site, seen: string, cwd: string, command: string)
     return named || times.length > 0 ? Math.max(0, ...times) : undefined;
   };
   const lend = ({ tool, files, script }: Loan, real: string | undefined, folder: string) => {
-    const since = usedSince(tool, files);
+    const since = real ? usedSince(tool, files) : undefined;
     const mark = `.lent-${tool}-${since}`;
     if (!real || since === undefined || runtime.lstat(join(site.cache, mark))) return;
     const fill = `{ ${script}; : > "$3"; } 2>/dev/null; shift 3; exec "$@"`;

@@ -2,13 +2,15 @@ import type { CellContext } from "../../../core/cell.ts";
 import { WeirError } from "../../../core/errors.ts";
 import type { Project } from "../project.ts";
 import type { IsolationName } from "../settings.ts";
-import { bubblewrap } from "./bubblewrap.ts";
-import { container } from "./container.ts";
-import { copy } from "./copy.ts";
 import type { Isolation } from "./isolation.ts";
 import { traitsOf } from "./traits.ts";
 
-export const ISOLATIONS: Record<IsolationName, Isolation> = { copy, bubblewrap, wslc: container };
+/** A stage has one isolation, so only that one is loaded. */
+export async function loadIsolation(name: IsolationName): Promise<Isolation> {
+  if (name === "bubblewrap") return (await import("./bubblewrap.ts")).bubblewrap;
+  if (name === "wslc") return (await import("./container.ts")).container;
+  return (await import("./copy.ts")).copy;
+}
 
 const AFRESH =
   "Apply what you want to keep and discard the stage, and the next run creates a new one.";
@@ -34,7 +36,7 @@ async function findIsolation(
   let problem;
   if (hide.length > 0 && !traitsOf(name).hides) problem = 'it cannot hide what "hide" names';
   else if (!usable.has(name)) {
-    problem = await ISOLATIONS[name].problem(context as CellContext, settings);
+    problem = await (await loadIsolation(name)).problem(context as CellContext, settings);
   }
   if (!problem) {
     usable.add(name);

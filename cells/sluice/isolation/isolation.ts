@@ -5,7 +5,7 @@ import type { Overlaid } from "../overlaid/folders.ts";
 import type { Settings } from "../settings.ts";
 import type { Keeper } from "./keeper.ts";
 import type { Machine } from "./machine.ts";
-import type { Mounted } from "./overlay.ts";
+import type { Ground, Mounted } from "./overlay.ts";
 
 /** A stage, as an isolation needs to know it. Unless it says otherwise, a path is absolute, has no links in it, and exists. */
 export interface Site {
@@ -92,6 +92,8 @@ export interface Isolation {
   summary: string;
   /** Returns why it cannot be used here and how to fix that, or undefined when it can. */
   problem(context: CellContext, settings: Settings): Promise<string | undefined>;
+  /** Starts what takes longest of `prepare`, while a new stage is still being copied. It never rejects. */
+  warmUp?(ground: Ground, state: SandboxState): Promise<unknown>;
   /** Starts or joins what the stage's commands share. */
   prepare?(site: Site, state: SandboxState): Promise<Sandbox>;
   /** How a command runs in the stage. */

@@ -1,18 +1,10 @@
 /** Gets a stage ready for a command. */
 import type { CellContext } from "../../../core/cell.ts";
 import type { Claim } from "../../../core/claims.ts";
-import {
-  causeOf,
-  isDiskFull,
-  lacksPermission,
-  messageOf,
-  WeirError,
-} from "../../../core/errors.ts";
+import { messageOf } from "../../../core/errors.ts";
 import { makePrivateFolder } from "../../../core/files.ts";
 import { below } from "../../../core/platform.ts";
 import { join } from "../../../core/std/path.ts";
-import { quoted } from "../../../core/text.ts";
-import { JOURNAL_FILE } from "../apply/journal.ts";
 import type { StageUser, Step } from "../data.ts";
 import { chooseIsolation } from "../isolation/choose.ts";
 import type { Site } from "../isolation/isolation.ts";
@@ -22,13 +14,11 @@ import { onlyReads } from "../plain_lines.ts";
 import type { Project } from "../project.ts";
 import { findPending } from "../review/pending.ts";
 import type { IsolationName } from "../settings.ts";
-import { readRecord, type StageRecord, treeOf } from "../stage/record.ts";
-import { copyWorkspace } from "../stage/create.ts";
+import { type StageRecord, treeOf } from "../stage/record.ts";
 import type { Stage } from "../stage/stage.ts";
 import { isCall, temporaryFolderOf } from "../stage/store.ts";
 import type { VerbOptions } from "../verbs.ts";
-import { orphanNotes, prune } from "./other_stages.ts";
-import { syncIfClean } from "./sync.ts";
+import { load } from "./load.ts";
 
 /** A stage that a command is using. It cannot be synced or discarded until `claim` is released. */
 export interface Use {
@@ -83,7 +73,7 @@ export function withReadyStage<T>(
   options: VerbOptions & { writes: boolean },
   work: (stage: Stage, ready: Pick<Use, "site" | "isolation">) => Promise<T>,
 ): Promise<T> {
-  const { runtime } = project.context;
+  const { store, context: { runtime } } = project;
   return project.withStage({ ...options, create: true }, async (stage, isNew) => {
     const { folder, record } = stage!;
     const isolation = await chooseIsolation(project, record.isolation);
@@ -93,48 +83,19 @@ export function withReadyStage<T>(
     const { at, apply } = project.lastUse;
     const recorder = await project.recorder();
     let isRecorded = isNew;
-    if (Date.now() - at > IDLE_MS || apply !== lastApply(project)) {
+    if (Date.now() - at > IDLE_MS || apply !== store.lastApply()) {
       const pending = await findPending(stage!, project.settings, { signal: options.signal });
       isRecorded = await recorder.hasRecorded(stage!, pending.capture.snapshot);
       await stage!.save(pending.state);
-      project.notify(...await syncIfClean(project, stage!, pending, options));
+      if (pending.files.length === 0) {
+        project.notify(...await (await load.sync()).syncIfClean(project, stage!, pending, options));
+      }
     }
-    project.lastUse = { at: Date.now(), apply: lastApply(project) };
+    project.lastUse = { at: Date.now(), apply: store.lastApply() };
     // Earlier changes must not be credited to this call.
     if (options.writes && !isRecorded) await recorder.catchUp(stage!, "hinted");
     return await work(stage!, { site, isolation });
   });
-}
-
-/** Creates a stage, under the lock, and returns its folder. */
-export async function createStage(project: Project, options: VerbOptions): Promise<string> {
-  const { store, settings, context: { runtime, bus } } = project;
-  const { workspace } = settings;
-  const isolation = await chooseIsolation(project);
-  const fill = (folder: string) => copyWorkspace(project, folder, isolation, options);
-  const create = () => store.create(fill);
-  const notices = await store.lockedWorkspace(create, options.signal).catch((cause) => {
-    if (cause instanceof WeirError || lacksPermission(cause)) throw cause;
-    const advice = isDiskFull(cause) ? store.fullDiskAdvice : "Nothing was changed.";
-    const message = `Cannot stage ${quoted(workspace)}: ${causeOf(cause)}. ${advice}`;
-    throw new WeirError("failed", message, { cause });
-  });
-  project.notify(...notices, ...await orphanNotes(project));
-  project.lastUse = { at: Date.now(), apply: lastApply(project) };
-  store.log({ event: "taken", detail: `${isolation} isolation` });
-  const folder = store.current()!;
-  bus.emit("sluice:staged", {
-    workspace,
-    tree: treeOf(folder, readRecord(runtime, folder)),
-    isolation,
-  });
-  await prune(project);
-  return folder;
-}
-
-/** Changes with each apply and undo, whichever process made it. */
-function lastApply({ store }: Project): number {
-  return store.runtime.lstat(join(store.undoFolder, JOURNAL_FILE))?.mtime ?? 0;
 }
 
 export function siteOf(project: Project, folder: string, record: StageRecord): Site {

@@ -8,7 +8,7 @@ import type { Finding } from "../gate/finding.ts";
 import { findOuter } from "../git/outer.ts";
 import { NO_GIT_POINTERS } from "../git/run.ts";
 import { judge, notContained } from "../guard.ts";
-import { expectedIsolation, ISOLATIONS } from "../isolation/choose.ts";
+import { expectedIsolation, loadIsolation } from "../isolation/choose.ts";
 import type { Isolation, Site, Staged } from "../isolation/isolation.ts";
 import { traitsOf } from "../isolation/traits.ts";
 import type { Project } from "../project.ts";
@@ -39,7 +39,7 @@ async function stageFor(project: Project, cwd = ""): Promise<Staged> {
   if (folder) {
     const record = readRecord(runtime, folder);
     const site = siteOf(project, folder, record);
-    return stagedAt(site, ISOLATIONS[record.isolation], await startOf(project, site, cwd));
+    return stagedAt(site, await loadIsolation(record.isolation), await startOf(project, site, cwd));
   }
   const { name: isolation } = await expectedIsolation(project);
   const outer = findOuter(runtime, workspace);
@@ -48,8 +48,8 @@ async function stageFor(project: Project, cwd = ""): Promise<Staged> {
   const asReal = { ...site, tree: workspace };
   const start = await startOf(project, asReal, cwd);
   return traitsOf(isolation).rewritesPaths
-    ? stagedAt(site, withRealLinks(ISOLATIONS[isolation]), start)
-    : stagedAt(asReal, ISOLATIONS[isolation], start);
+    ? stagedAt(site, withRealLinks(await loadIsolation(isolation)), start)
+    : stagedAt(asReal, await loadIsolation(isolation), start);
 }
 
 /** A folder that `run` would refuse is judged by its spelling. */

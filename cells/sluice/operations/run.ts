@@ -11,7 +11,7 @@ import type { ToolCall } from "../../../core/tool.ts";
 import type { Entrance, Ran, RunInput } from "../data.ts";
 import type { Finding } from "../gate/finding.ts";
 import { NO_GIT_POINTERS } from "../git/run.ts";
-import { ISOLATIONS } from "../isolation/choose.ts";
+import { loadIsolation } from "../isolation/choose.ts";
 import type { Isolation, Site, Staged } from "../isolation/isolation.ts";
 import { redirectText } from "../isolation/redirect.ts";
 import { traitsOf } from "../isolation/traits.ts";
@@ -36,7 +36,7 @@ export function stagedAt(site: Site, isolation: Isolation, cwd: string): Staged 
 /** Gets the stage's sandbox ready for a command that starts in `options.cwd`. */
 async function prepare(project: Project, use: Use, options: VerbOptions): Promise<Staged> {
   const { settings, sandbox: state } = project;
-  const isolation = ISOLATIONS[use.isolation];
+  const isolation = await loadIsolation(use.isolation);
   const hide = settings.hide ?? (state.hasAgent ? ["secrets"] : []);
   if (use.site.overlaid.all.length > 0) {
     await (await import("../overlaid/builds.ts")).touchAfterRealBuild(project, use.site, options);

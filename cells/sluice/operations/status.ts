@@ -5,7 +5,7 @@ import { count, listFirst, shorten, visible } from "../../../core/text.ts";
 import type { LogEntry, Status } from "../data.ts";
 import { branchNotes } from "../git/notes.ts";
 import { gitWork } from "../git/work.ts";
-import { expectedIsolation, ISOLATIONS, noSandboxWarning } from "../isolation/choose.ts";
+import { expectedIsolation, loadIsolation, noSandboxWarning } from "../isolation/choose.ts";
 import { traitsOf } from "../isolation/traits.ts";
 import { conflictLines, listReasons } from "../listing.ts";
 import type { Project } from "../project.ts";
@@ -65,10 +65,11 @@ async function examine(
   const { record: { isolation, name }, tree: { root: tree } } = stage;
   const [pending, jobs] = [numbersOf(files).length, store.users()];
   const changes = `${count(pending, "change")} in ${count(files.length, "file")}`;
-  const sandbox = ISOLATIONS[isolation].describe?.(siteOf(project, stage.folder, stage.record));
+  const { summary, describe } = await loadIsolation(isolation);
+  const sandbox = describe?.(siteOf(project, stage.folder, stage.record));
   const lines = [
     `Stage: ${name}, in ${visible(tree)}`,
-    `Isolation: ${isolation} (${ISOLATIONS[isolation].summary})`,
+    `Isolation: ${isolation} (${summary})`,
     ...settings.network ? [] : ["Network: cut"],
     ...settings.hide?.length ? [`Hidden from commands: ${listFirst(settings.hide, 8)}`] : [],
     ...sandbox?.lines ?? [],

@@ -103,7 +103,7 @@ export async function syncAfterLanding(
     : [];
 }
 
-/** Syncs a stage that is clean, and leaves any other. Returns notices for the user. */
+/** Syncs a stage that has nothing pending, if it is clean too. Returns notices for the user. */
 export async function syncIfClean(
   project: Project,
   stage: Stage,
@@ -111,7 +111,7 @@ export async function syncIfClean(
   options: VerbOptions,
 ): Promise<string[]> {
   const { store, settings } = project;
-  if (pending.files.length > 0 || runningCommand(store)) return [];
+  if (runningCommand(store)) return [];
   try {
     // A landing may have left the stage's git behind, which then only looks like work.
     const isBehind = readOrigin(stage)?.landing !== undefined;

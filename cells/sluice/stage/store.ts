@@ -19,6 +19,9 @@ import { listed } from "../listing.ts";
 import type { Recorder } from "../steps/recorder.ts";
 import { loadChecksum } from "./checksum.ts";
 
+/** The list of updates in a journal's folder. */
+export const JOURNAL_FILE = "steps.json";
+
 const DAY = 24 * 60 * 60 * 1000;
 const LOG_BYTES = 1024 * 1024;
 const PROBE_BYTES = 64 * 1024;
@@ -84,6 +87,11 @@ export class StageStore {
 
   get exists(): boolean {
     return this.runtime.lstat(this.folder) !== undefined;
+  }
+
+  /** Returns a number that changes with each apply and undo, whichever process made it. */
+  lastApply(): number {
+    return this.runtime.lstat(join(this.undoFolder, JOURNAL_FILE))?.mtime ?? 0;
   }
 
   /** Runs `work` while nothing else uses this store, in any process. */
