@@ -9,7 +9,7 @@ export async function mapWithPauses<T, U>(items: readonly T[], work: (item: T) =
   let pausedAt = performance.now();
   for (const item of items) {
     results.push(work(item));
-    if (performance.now() - pausedAt < 10) continue;
+    if (performance.now() - pausedAt < 20) continue;
     await sleep(0);
     pausedAt = performance.now();
   }

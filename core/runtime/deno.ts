@@ -164,7 +164,7 @@ export const runtime: Runtime = {
   read(path, options) {
     if (!options?.regular) return Deno.readFileSync(path);
     // An import of `node:fs` would slow every start.
-    return readRegularFile(process.getBuiltinModule("node:fs"), path);
+    return readRegularFile(process.getBuiltinModule("node:fs"), path, options.size);
   },
   readInto: (...args) => readRegularInto(process.getBuiltinModule("node:fs"), ...args),
   readLink: (path) => Deno.readLinkSync(path),

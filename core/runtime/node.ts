@@ -191,7 +191,7 @@ export const runtime: Runtime = {
   lstat: (path) => unlessAbsent(() => calls.stat(path)),
   list: (path) => fs.readdirSync(path),
   read(path, options) {
-    if (options?.regular) return readRegularFile(fs, path);
+    if (options?.regular) return readRegularFile(fs, path, options.size);
     const { buffer, byteOffset, length } = fs.readFileSync(path);
     return new Uint8Array(buffer, byteOffset, length);
   },

@@ -5,8 +5,10 @@
 import type fs from "node:fs";
 
 /** A file that is growing is read only as far as it reached when it was opened. */
-export function readRegularFile(files: typeof fs, path: string): Uint8Array {
-  return withRegularFile(files, path, (fd, size) => fill(files, fd, 0, new Uint8Array(size)));
+export function readRegularFile(files: typeof fs, path: string, expected?: number): Uint8Array {
+  return withOpenFile(files, path, (fd) =>
+    readExactly(files, fd, expected) ??
+      fill(files, fd, 0, new Uint8Array(sizeOfRegular(files, fd, path))));
 }
 
 /** Implements `Runtime.readInto`. */
@@ -16,22 +18,41 @@ export function readRegularInto(
   offset: number,
   buffer: Uint8Array,
 ): Uint8Array {
-  return withRegularFile(files, path, (fd) => fill(files, fd, offset, buffer));
+  return withOpenFile(files, path, (fd) => {
+    sizeOfRegular(files, fd, path);
+    return fill(files, fd, offset, buffer);
+  });
 }
 
-function withRegularFile<T>(
-  files: typeof fs,
-  path: string,
-  use: (fd: number, size: number) => T,
-): T {
+function withOpenFile<T>(files: typeof fs, path: string, use: (fd: number) => T): T {
   const fd = files.openSync(path, files.constants.O_RDONLY | files.constants.O_NONBLOCK);
   try {
-    const stat = files.fstatSync(fd);
-    if (stat.isFile()) return use(fd, stat.size);
-    const code = stat.isDirectory() ? "EISDIR" : "EFTYPE";
-    throw Object.assign(new Error(`${path} is not a regular file`), { code });
+    return use(fd);
   } finally {
     files.closeSync(fd);
+  }
+}
+
+function sizeOfRegular(files: typeof fs, fd: number, path: string): number {
+  const stat = files.fstatSync(fd);
+  if (stat.isFile()) return stat.size;
+  const code = stat.isDirectory() ? "EISDIR" : "EFTYPE";
+  throw Object.assign(new Error(`${path} is not a regular file`), { code });
+}
+
+/**
+ * Returns the content if it has just this size. That spares `fstat`, which on Deno costs more than
+ * the read. A pipe or a folder cannot be read at an offset.
+ */
+function readExactly(files: typeof fs, fd: number, size?: number): Uint8Array | undefined {
+  if (!size) return undefined;
+  try {
+    const buffer = new Uint8Array(size + 1);
+    return files.readSync(fd, buffer, 0, size + 1, 0) === size
+      ? buffer.subarray(0, size)
+      : undefined;
+  } catch {
+    return undefined;
   }
 }
 

@@ -152,8 +152,11 @@ export interface Runtime {
   lstat(path: string): Stat | undefined;
   /** The names in a folder. */
   list(path: string): string[];
-  /** Reads a whole file. With `regular`, a pipe or a device throws `EFTYPE` and cannot block. */
-  read(path: string, options?: { regular?: boolean }): Uint8Array;
+  /**
+   * Reads a whole file. With `regular`, a pipe or a device throws `EFTYPE` and cannot block. `size`
+   * is the size that it is likely to have, which makes the read quicker.
+   */
+  read(path: string, options?: { regular?: boolean; size?: number }): Uint8Array;
   /** Fills `buffer` from a regular file, and returns the part that was filled. Like `regular`, it cannot block. */
   readInto?(path: string, offset: number, buffer: Uint8Array): Uint8Array;
   /** A link's target. */

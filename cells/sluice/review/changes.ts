@@ -3,7 +3,7 @@ import { type Hunk, lineStarts } from "../../../core/diff/mod.ts";
 import { mapWithPauses } from "../../../core/wait.ts";
 import type { ChangeKind } from "../data.ts";
 import { chunksOf } from "../stage/chunks.ts";
-import { digest, isSwap } from "../stage/item.ts";
+import { digest, isSwap, type Item } from "../stage/item.ts";
 import { ancestorsOf, parentOf } from "../stage/paths.ts";
 import type { Difference } from "../stage/snapshot.ts";
 import { type FileChange, hunksBetween, type Numbered, type Part, pathsOf } from "./file_change.ts";
@@ -28,9 +28,17 @@ export function impliedFolders(
   return new Map(differences.filter(isImplied).map((folder) => [folder.path, folder]));
 }
 
+/** An item never changes, and those of the base are compared at every review. */
+const digested = new WeakMap<Item, string>();
+
+function contentDigest(item: Item): string {
+  if (!digested.has(item)) digested.set(item, digest(chunksOf(item)));
+  return digested.get(item)!;
+}
+
 /** Returns a difference as a `FileChange`, with the digests of both contents and no parts yet. */
 export function fileChangeOf({ path, before, after }: Difference): FileChange {
-  const [old, now] = [before, after].map((item) => item ? digest(chunksOf(item)) : "");
+  const [old, now] = [before, after].map((item) => item ? contentDigest(item) : "");
   return { path, before, after, digests: [old, now], parts: [] };
 }
 

@@ -50,15 +50,13 @@ export function sameChunks(a: Iterable<Uint8Array>, b: Iterable<Uint8Array>): bo
 
 /** Whether an item's content holds this text, even across two chunks. */
 export function holdsText(item: Item, text: string): boolean {
-  const reach = Buffer.byteLength(text);
-  let tail = Buffer.alloc(0);
+  // Strings are searched many times faster than buffers on Deno.
+  const wanted = Buffer.from(text).toString("latin1");
+  let tail = "";
   for (const { buffer, byteOffset, length } of chunksOf(item)) {
-    const chunk = Buffer.from(buffer as ArrayBuffer, byteOffset, length);
-    if (chunk.includes(text)) return true;
-    if (tail.length > 0 && Buffer.concat([tail, chunk.subarray(0, reach)]).includes(text)) {
-      return true;
-    }
-    tail = Buffer.from(chunk.subarray(-reach));
+    const part = tail + Buffer.from(buffer, byteOffset, length).toString("latin1");
+    if (part.includes(wanted)) return true;
+    tail = part.slice(-wanted.length);
   }
   return false;
 }

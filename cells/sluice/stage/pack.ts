@@ -107,6 +107,8 @@ export class Pack implements Disposable {
       this.#size += size;
       if (size > WRITE_BYTES) this.flush();
       this.#unwritten.push(bytes);
+      // A journal reads back all that it adds.
+      if (this.#size <= CACHE_BYTES) this.#keep(offset, bytes);
       if (this.#size - this.#written > WRITE_BYTES) this.flush();
     }
     return new StoredItem(this, { type: item.type, mode: item.mode, size, offset, checksum });
@@ -142,9 +144,7 @@ export class Pack implements Disposable {
     if (cached) return cached;
     const bytes = this.#bytes(offset, size);
     if (checksumOf(bytes) !== checksum) throw this.#mismatch();
-    if (this.#cachedBytes + size > CACHE_BYTES) this.#dropCache();
-    this.#cache.set(offset, bytes);
-    this.#cachedBytes += size;
+    this.#keep(offset, bytes);
     return bytes;
   }
 
@@ -212,6 +212,12 @@ export class Pack implements Disposable {
     const bytes = parts.length === 1 ? parts[0] : Buffer.concat(parts);
     this.#open().append(bytes);
     this.#written += bytes.length;
+  }
+
+  #keep(offset: number, bytes: Uint8Array): void {
+    if (this.#cachedBytes + bytes.length > CACHE_BYTES) this.#dropCache();
+    this.#cache.set(offset, bytes);
+    this.#cachedBytes += bytes.length;
   }
 
   #dropCache(): void {

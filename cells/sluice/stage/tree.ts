@@ -181,7 +181,10 @@ export class DiskItem implements Item {
   read(): Uint8Array {
     if (this.#bytes) return this.#bytes;
     const tree = this.#tree;
-    const bytes = tree.runtime.read(tree.full(this.path), { regular: tree.isStaged });
+    const bytes = tree.runtime.read(tree.full(this.path), {
+      regular: tree.isStaged,
+      size: this.stat.size,
+    });
     if (this.#first) {
       // A log that has only grown still begins with the same bytes.
       const start = bytes.subarray(0, this.#first.size);

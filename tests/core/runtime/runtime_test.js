@@ -58,6 +58,12 @@ for (const runtime of new Set([await loadRuntime(), node])) {
     assertEquals(await codeOf(() => read(at("pipe"))), "EFTYPE");
     assertEquals(await codeOf(() => read("/dev/zero")), "EFTYPE");
     assertEquals(await codeOf(() => read(at())), "EISDIR");
+    for (const size of [1, 3, 9]) {
+      const sized = (path) => runtime.read(path, { regular: true, size });
+      assertEquals(decode(sized(at("file"))), "abc");
+      assertEquals(await codeOf(() => sized(at("pipe"))), "EFTYPE");
+      assertEquals(await codeOf(() => sized("/dev/zero")), "EFTYPE");
+    }
   });
 
   check("a file gets exactly its mode, and appends after a read", {}, async (at) => {
