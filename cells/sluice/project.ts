@@ -165,7 +165,8 @@ export class Project {
       let folder = store.current();
       const isNew = folder === undefined && options.create;
       if (isNew) {
-        folder = await (await import("./operations/create.ts")).createStage(this, options);
+        const { createStage } = await import("./operations/create.ts");
+        ({ folder, baseFile: this.#baseFile } = await createStage(this, options));
       }
       using stage = folder === undefined ? undefined : await this.open(folder, options);
       const result = await this.#withNews(options, () => work(stage, isNew));

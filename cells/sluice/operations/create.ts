@@ -3,13 +3,17 @@ import { causeOf, isDiskFull, lacksPermission, WeirError } from "../../../core/e
 import { quoted } from "../../../core/text.ts";
 import { chooseIsolation, loadIsolation } from "../isolation/choose.ts";
 import type { Project } from "../project.ts";
+import type { BaseFile } from "../stage/base_file.ts";
 import { copyWorkspace } from "../stage/create.ts";
 import { readRecord, treeOf } from "../stage/record.ts";
 import type { VerbOptions } from "../verbs.ts";
 import { orphanNotes, prune } from "./other_stages.ts";
 
-/** Creates a stage, under the lock, and returns its folder. */
-export async function createStage(project: Project, options: VerbOptions): Promise<string> {
+/** Creates a stage, under the lock, and returns its folder and its base. */
+export async function createStage(
+  project: Project,
+  options: VerbOptions,
+): Promise<{ folder: string; baseFile: BaseFile }> {
   const { store, settings, context: { runtime, bus } } = project;
   const { workspace } = settings;
   const isolation = await chooseIsolation(project);
@@ -19,13 +23,15 @@ export async function createStage(project: Project, options: VerbOptions): Promi
     return copyWorkspace(project, folder, isolation, options).finally(() => warm);
   };
   const create = () => store.create(fill);
-  const notices = await store.lockedWorkspace(create, options.signal).catch((cause) => {
-    if (cause instanceof WeirError || lacksPermission(cause)) throw cause;
-    const advice = isDiskFull(cause) ? store.fullDiskAdvice : "Nothing was changed.";
-    const message = `Cannot stage ${quoted(workspace)}: ${causeOf(cause)}. ${advice}`;
-    throw new WeirError("failed", message, { cause });
-  });
-  project.notify(...notices, ...await orphanNotes(project));
+  const { baseFile, warnings } = await store.lockedWorkspace(create, options.signal).catch(
+    (cause) => {
+      if (cause instanceof WeirError || lacksPermission(cause)) throw cause;
+      const advice = isDiskFull(cause) ? store.fullDiskAdvice : "Nothing was changed.";
+      const message = `Cannot stage ${quoted(workspace)}: ${causeOf(cause)}. ${advice}`;
+      throw new WeirError("failed", message, { cause });
+    },
+  );
+  project.notify(...warnings, ...await orphanNotes(project));
   project.lastUse = { at: Date.now(), apply: store.lastApply() };
   store.log({ event: "taken", detail: `${isolation} isolation` });
   const folder = store.current()!;
@@ -35,5 +41,5 @@ export async function createStage(project: Project, options: VerbOptions): Promi
     isolation,
   });
   await prune(project);
-  return folder;
+  return { folder, baseFile };
 }

@@ -22,6 +22,8 @@ interface Parts {
   packNumber: number;
   pack: Pack;
   base: Snapshot;
+  /** What `base` holds, once it has been stored. */
+  items?: Map<string, StoredItem>;
   coverage: Coverage;
   /** The pack's size when the index was written, and how much of that the base uses. */
   packSize: number;
@@ -87,6 +89,7 @@ export class BaseFile {
       packNumber: header.pack,
       pack,
       base: new Snapshot(items),
+      items,
       coverage: new Coverage(header.coverage),
       packSize: header.packSize,
       usedBytes: totalSize(items),
@@ -97,6 +100,8 @@ export class BaseFile {
   /** Stores a new version, and returns it. */
   write(base: Snapshot, coverage: Coverage): Promise<BaseFile> {
     const { pack } = this;
+    const { items: stored } = this.#parts;
+    if (stored && base === this.base) return this.#store({ ...this.#parts, coverage }, stored);
     let isPackTold = false;
     const items = new Map<string, StoredItem>();
     for (const [path, item] of base.entries()) {
@@ -141,6 +146,7 @@ export class BaseFile {
     return new BaseFile({
       ...parts,
       base: new Snapshot(items),
+      items,
       packSize: header.packSize,
       usedBytes: totalSize(items),
       checksum: indexChecksum(bytes),

@@ -19,13 +19,13 @@ import { Snapshot } from "./snapshot.ts";
 import { Stage } from "./stage.ts";
 import { TreeCopy } from "./tree_copy.ts";
 
-/** Copies the workspace into an empty folder, and stores the base. Returns warnings for the user. */
+/** Copies the workspace into an empty folder, and stores the base. Returns it, and warnings for the user. */
 export async function copyWorkspace(
   project: Project,
   folder: string,
   isolation: IsolationName,
   options: VerbOptions,
-): Promise<string[]> {
+): Promise<{ baseFile: BaseFile; warnings: string[] }> {
   const { context: { runtime }, settings } = project;
   const { workspace, stage: name } = settings;
   const outer = findOuter(runtime, workspace);
@@ -78,5 +78,5 @@ export async function copyWorkspace(
         "It would compile the real files and write beside them, so configure a new one in the stage.",
     );
   }
-  return warnings;
+  return { baseFile: stage.baseFile, warnings };
 }

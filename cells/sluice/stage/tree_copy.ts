@@ -68,12 +68,15 @@ export class TreeCopy {
   finish(): void {
     const { runtime, tree } = this.#stage;
     for (const { path, mode } of this.#folders.reverse()) runtime.chmod(tree.full(path), mode);
-    for (const { stat, copies } of this.#fresh.values()) {
-      if (trustedStamp(stat, Date.now()) === UNKNOWN) {
-        for (const [item, mtime] of copies) {
-          item.stageStamp = weakStamp(item.stageStamp, mtime, this.#surveyedAt);
-        }
-      }
+    this.#forgetTrusted();
+    for (const [item, mtime] of [...this.#fresh.values()].flatMap(({ copies }) => copies)) {
+      item.stageStamp = weakStamp(item.stageStamp, mtime, this.#surveyedAt);
+    }
+  }
+
+  #forgetTrusted(): void {
+    for (const [second, { stat }] of this.#fresh) {
+      if (trustedStamp(stat, Date.now()) !== UNKNOWN) this.#fresh.delete(second);
     }
   }
 
@@ -161,6 +164,7 @@ export class TreeCopy {
     this.base.set(path, item);
     if (!copy) return;
     if (!this.#fresh.has(copy.ctime)) {
+      this.#forgetTrusted();
       this.#fresh.set(copy.ctime, { stat: copy, copies: [] });
     }
     this.#fresh.get(copy.ctime)!.copies.push([item, copy.mtime]);
