@@ -46,6 +46,8 @@ export interface Launch {
   cwd: string;
   /** Whether the host runs inside Weir's sandbox. */
   confined: boolean;
+  /** The host's PATH, which in that sandbox does not lead into the stage. */
+  path: string;
   /** Follows a path's links as they lie in that sandbox. */
   realPath?(path: string): string;
 }
@@ -62,6 +64,8 @@ export interface Shims {
   line?: string;
   /** Runs its arguments out of the launcher's reach. */
   apart: string;
+  /** The file of git, which in Weir's sandbox starts apart by itself. */
+  git?: string;
 }
 
 /** How to start a host. */
@@ -72,6 +76,8 @@ export interface Setup {
   files?: Record<string, string>;
   /** Files that the host must find in the first of its folders. */
   added?: Record<string, string>;
+  /** Files that the host sees with another text in Weir's sandbox, by their path. */
+  covers?: Record<string, string>;
   /** What the person should know at the start. */
   notices?: readonly string[];
   proof?: Proof;
@@ -84,6 +90,8 @@ export interface Proof {
   input: readonly string[];
   /** Reads a line of its output. Returns undefined until one gives the answer. */
   judge(line: string): boolean | undefined;
+  /** Returns the host's final arguments and further notices, from what `judge` has read. */
+  conclude?(): Pick<Setup, "args" | "notices">;
 }
 
 /** What a hook does with a shell line. */
@@ -137,6 +145,8 @@ export interface AgentHost {
   projectSettings: readonly string[];
   /** Returns the part of such a file that can run code. The default is all of it. */
   codeIn?(text: string): string;
+  /** What can still run the stage's code within the launcher's reach, for the notice at the start. */
+  withinReach: string;
   /** Flags and commands that would switch Weir off, or take the work out of the stage. */
   refusedFlags: readonly string[];
   /** Flags and commands that mean that nobody is there to answer. */
@@ -150,7 +160,7 @@ export interface AgentHost {
   obstacle?(launch: Launch): string | undefined;
   /** Whether the host will run its lines in a sandbox of its own. */
   hasSandbox?(launch: Launch): boolean;
-  setUp(launch: Launch, shims: Shims): Setup;
+  setUp(launch: Launch, shims: Shims): Setup | Promise<Setup>;
   /** Answers one call of the hook. */
   hook(input: Json, session: Session): Promise<Json | undefined>;
   /** Reads the arguments of the `line` shim. */

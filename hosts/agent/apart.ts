@@ -1,6 +1,6 @@
 /**
  * A host starts programs of its own that obey the stage: git reads the stage's configuration, and a
- * hook may run the project's tests. They run in a second sandbox, which hides the launcher.
+ * hook or an MCP server may run the project's code. They run in a second sandbox, which hides the launcher.
  */
 import { createFile } from "../../core/files.ts";
 import { resolveLinks } from "../../core/links.ts";
@@ -16,9 +16,10 @@ export interface Apart {
   argv: string[];
   /** What the host's sandbox needs, so that its git starts that way. */
   mounts: Mount[];
+  git?: string;
 }
 
-/** `calls` is the folder to hide, and `scripts` one that the host can read. */
+/** `calls` is the folder to hide, and `scripts` the one that will hold the shims. */
 export function prepareApart(
   runtime: Runtime,
   folders: readonly HostFolder[],
@@ -48,12 +49,13 @@ export function prepareApart(
   const ownRepository = within(({ history }) => history).flatMap((path) =>
     ["", "--git-dir ", "--git-dir="].map((flag) => `*${quote(` ${flag}${path}/`)}*`)
   );
+  const direct = `PATH=${quote(runtime.env("PATH") ?? "")} exec ${quote(realGit)} "$@"`;
   const shortcut = ownRepository.length === 0
     ? ""
-    : `case " $GIT_DIR $*" in ${ownRepository.join("|")}) exec ${quote(realGit)} "$@";; esac\n`;
-  const script = `#!/bin/sh\n${shortcut}exec ${[...argv, git].map(quote).join(" ")} "$@"\n`;
+    : `case " $GIT_DIR $*" in ${ownRepository.join("|")}) ${direct};; esac\n`;
+  const script = `#!/bin/sh\n${shortcut}exec ${quote(join(scripts, "apart"))} ${quote(git)} "$@"\n`;
   createFile(runtime, gitScript, script, 0o700);
   createFile(runtime, realGit, "");
   const mounts = [{ source: git, target: realGit }, { source: gitScript, target: git }];
-  return { argv, mounts: mounts.map((mount) => ({ ...mount, readOnly: true })) };
+  return { argv, git, mounts: mounts.map((mount) => ({ ...mount, readOnly: true })) };
 }

@@ -1,7 +1,7 @@
 /** Starts an agent host in the stage, and serves its hook and its shell until it exits. */
 import type { SluiceVerbs } from "../../cells/sluice/mod.ts";
 import { stopIfAborted, WeirError } from "../../core/errors.ts";
-import { absolute } from "../../core/files.ts";
+import { absolute, createFile } from "../../core/files.ts";
 import { resolveLinks } from "../../core/links.ts";
 import { below } from "../../core/platform.ts";
 import type { Mount } from "../../core/process/exec.ts";
@@ -13,7 +13,7 @@ import { quoted, randomName } from "../../core/text.ts";
 import type { Progress } from "../../core/tool.ts";
 import type { Weir } from "../../core/weir.ts";
 import type { AgentHost, Launch } from "./agent_host.ts";
-import { prepareApart } from "./apart.ts";
+import { type Apart, prepareApart } from "./apart.ts";
 import { serveCalls } from "./calls.ts";
 import { findHost } from "./hosts/mod.ts";
 import { Lines } from "./lines.ts";
@@ -24,6 +24,7 @@ import { AgentSession } from "./session.ts";
 import { findFlag } from "./settings_files.ts";
 import { writeFiles, writeShims } from "./shims.ts";
 import { makeStandIns } from "./stand_in.ts";
+import { hostPath } from "./staged_path.ts";
 import { coverUnreviewed, findUnreviewed } from "./unreviewed.ts";
 
 /** What `launchAgent` takes. */
@@ -103,7 +104,19 @@ async function launchWith(weir: Weir, options: AgentOptions, cleanup: Cleanup): 
   const { workspace, tree, confined, realPath } = first;
   const start = join(confined ? workspace : tree, below(runtime.os, tree, first.cwd ?? tree) ?? "");
   const home = absolute(runtime, "~");
-  const launch: Launch = { runtime, args, home, workspace, tree, confined, realPath, cwd: start };
+  const found = hostPath({ runtime, workspace, confined }, program);
+  const { path } = found;
+  const launch: Launch = {
+    runtime,
+    args,
+    home,
+    workspace,
+    tree,
+    confined,
+    realPath,
+    path,
+    cwd: start,
+  };
   const obstacle = host.obstacle?.(launch);
   if (obstacle) throw refusal(host, obstacle);
   const unreviewed = findUnreviewed(host, launch);
@@ -112,40 +125,51 @@ async function launchWith(weir: Weir, options: AgentOptions, cleanup: Cleanup): 
   const own = makeRunFolder(runtime, launcher);
   cleanup.push(() => own[Symbol.dispose]());
   const folders = host.folders(launch);
-  const apart = confined ? prepareApart(runtime, folders, own) : { argv: [], mounts: [] };
-  const shims = writeShims(runtime, {
+  const apart: Apart = confined
+    ? prepareApart(found.runtime, folders, own)
+    : { argv: [], mounts: [] };
+  const shims = writeShims(found.runtime, {
     folder: own.scripts,
     calls: own.calls,
     // The launcher would run a line outside the host's own sandbox, which in a copy is the only one.
     runsLines: confined || !host.hasSandbox?.(launch),
     confined,
     apart: apart.argv,
+    git: apart.git,
   });
-  const setup = host.setUp(launch, shims);
+  const setup = await host.setUp(launch, shims);
   writeFiles(runtime, shims.folder, setup.files ?? {});
   const standIns = await makeStandIns(host, launch, own.homes, setup.added);
   cleanup.push(async () => (await standIns.finish()).forEach((warning) => onNotice(warning)));
+  const covers = { ...coverUnreviewed(launch, unreviewed), ...setup.covers };
   const mounts = !confined ? [] : [
     { source: own.scripts, target: own.scripts, readOnly: true },
     ...[own.calls, own.cache].map((path) => ({ source: path, target: path })),
     ...apart.mounts,
     ...standIns.mounts,
-    ...coverUnreviewed(launch, unreviewed, own.covers),
+    ...Object.entries(covers).map(([target, text], index) => {
+      const source = join(own.covers, String(index));
+      createFile(runtime, source, text);
+      return { source, target, readOnly: true };
+    }),
   ];
+  // The home is read-only for the host, and it may start an MCP server through npx or uvx.
+  const caches = { npm_config_cache: own.cache, UV_CACHE_DIR: own.cache };
+  const variables = { ...confined && { ...caches, PATH: path }, ...standIns.env, ...setup.env };
+
+  if (setup.proof) {
+    using probe = await enter(proofCommand(program, setup.proof), mounts);
+    const env = { ...probe.env, ...variables };
+    await requireProof(runtime, host.title, setup.proof, { ...probe, env, signal });
+  }
+  const concluded = setup.proof?.conclude?.();
   const entrance = await enter(
-    [program, ...setup.args],
+    [program, ...(concluded ?? setup).args],
     mounts,
     [name, ...args].map(quote).join(" "),
   );
   first[Symbol.dispose]();
-  // The home is read-only for the host, and it may start an MCP server through npx or uvx.
-  const caches = confined ? { npm_config_cache: own.cache, UV_CACHE_DIR: own.cache } : {};
-  const env = { ...entrance.env, ...caches, ...standIns.env, ...setup.env };
-
-  if (setup.proof) {
-    using probe = await enter(proofCommand(program, setup.proof), mounts);
-    await requireProof(runtime, host.title, setup.proof, { ...probe, env, signal });
-  }
+  const env = { ...entrance.env, ...variables };
 
   const terminal = await loadHost();
   const id = `${name}-${randomName(4)}`;
@@ -167,7 +191,11 @@ async function launchWith(weir: Weir, options: AgentOptions, cleanup: Cleanup): 
     serveCalls(runtime, own.calls, (call) => session.answer(call)),
   );
 
-  const notices = [...describeStart(host, launch, shims, unreviewed), ...setup.notices ?? []];
+  const notices = [
+    ...describeStart(host, launch, shims, { unreviewed, programs: found.staged }),
+    ...setup.notices ?? [],
+    ...concluded?.notices ?? [],
+  ];
   notices.forEach((notice) => onNotice(notice));
   await options.onStart?.();
   stopIfAborted(signal);

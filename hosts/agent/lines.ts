@@ -15,6 +15,7 @@ import type { Weir } from "../../core/weir.ts";
 import type { Launch, ShellLine } from "./agent_host.ts";
 import type { ShimCall } from "./calls.ts";
 import { textIn } from "./settings_files.ts";
+import { unmark } from "./staged_path.ts";
 
 /** Every shell sets these for itself. */
 const SHELL_VARIABLES = ["PWD", "OLDPWD", "SHLVL", "_"];
@@ -98,7 +99,8 @@ export class Lines {
       // `sh` drops a variable whose name it cannot spell.
       if (isOwn || now[name] === started[name] || !/^[a-z_]\w*$/i.test(name)) continue;
       const value = name === "PATH"
-        ? now[name]?.split(":").filter((folder) => !folder.startsWith(shims)).join(":")
+        ? now[name] &&
+          unmark(now[name]).split(":").filter((folder) => !folder.startsWith(shims)).join(":")
         : now[name];
       if (value && LOADER_VARIABLE.test(name)) prefix += `export ${name}=${quote(value)}; `;
       else env[name] = value;
@@ -131,7 +133,7 @@ export class Lines {
     if (known && runtime.lstat(known)) return known;
     const copy = join(this.#weir.context.runner.scratch(request), `${randomName()}.sh`);
     makePrivateFolder(runtime, dirname(copy));
-    createFile(runtime, copy, textIn(runtime, this.#options.onDisk(path)) ?? "");
+    createFile(runtime, copy, unmark(textIn(runtime, this.#options.onDisk(path)) ?? ""));
     this.#shared.set(path, copy);
     return copy;
   }

@@ -14,7 +14,7 @@ export interface RunFolder extends Disposable {
   cache: string;
   /** The stand-ins for the host's folders. */
   homes: string;
-  /** What the host sees in place of settings that only the stage has. */
+  /** What the host sees in place of some files, such as settings that only the stage has. */
   covers: string;
 }
 

@@ -10,6 +10,7 @@ import type { Runtime } from "../../core/runtime/mod.ts";
 import { quote } from "../../core/shell/quote.ts";
 import { dirname, join } from "../../core/std/path.ts";
 import type { Shims } from "./agent_host.ts";
+import { UNMARK_PATH } from "./staged_path.ts";
 
 export interface ShimOptions {
   /** Where the scripts go, and where they leave their calls. */
@@ -21,12 +22,13 @@ export interface ShimOptions {
   confined: boolean;
   /** The program and arguments that run another program out of the launcher's reach. */
   apart: readonly string[];
+  git?: string;
 }
 
 const UNREACHABLE = "Weir cannot reach its launcher, so this call did nothing.";
 
 export function writeShims(runtime: Runtime, options: ShimOptions): Shims {
-  const { folder, runsLines, apart } = options;
+  const { folder, runsLines, apart, git } = options;
   const [hook, line] = [join(folder, "hook"), join(folder, "line")];
   const shims = { folder, hook, hookCommand: quote(hook), apart: join(folder, "apart") };
   if (runtime.os === "windows") {
@@ -39,9 +41,9 @@ export function writeShims(runtime: Runtime, options: ShimOptions): Shims {
   writeFiles(runtime, folder, {
     hook: pipeScript(runtime, "hook", options),
     line: pipeScript(runtime, "line", options),
-    apart: `#!/bin/sh\nexec ${apart.map(quote).join(" ")} "$@"\n`,
+    apart: apartScript(runtime, apart),
   });
-  return { ...shims, line: runsLines ? line : undefined };
+  return { ...shims, git, line: runsLines ? line : undefined };
 }
 
 export function writeFiles(runtime: Runtime, folder: string, files: Record<string, string>): void {
@@ -50,6 +52,19 @@ export function writeFiles(runtime: Runtime, folder: string, files: Record<strin
     makePrivateFolder(runtime, dirname(path));
     createFile(runtime, path, text, text.startsWith("#!") ? 0o700 : 0o600);
   }
+}
+
+/** dash would drop a variable whose name it cannot spell, and an MCP server may need one. */
+function apartScript(runtime: Runtime, argv: readonly string[]): string {
+  const bash = findProgram(runtime, "bash");
+  // With -p, bash reads no file that a variable names.
+  const shell = bash && !/\s/.test(bash) ? `${bash} -p` : "/bin/sh";
+  return `#!${shell}\n${UNMARK_PATH}\nexec ${argv.map(quote).join(" ")} "$@"\n`;
+}
+
+/** The start of a shell line that hands a kept line to the launcher. Its id follows. */
+export function lineCall({ line = "" }: Shims): string {
+  return `exec ${quote(line)} `;
 }
 
 /**

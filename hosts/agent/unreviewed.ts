@@ -1,9 +1,8 @@
 /** A host runs what a project's settings name. It must not run what only the stage put there. */
 import { WeirError } from "../../core/errors.ts";
-import { createFile, namesIn } from "../../core/files.ts";
+import { namesIn } from "../../core/files.ts";
 import { resolveLinks } from "../../core/links.ts";
 import { below } from "../../core/platform.ts";
-import type { Mount } from "../../core/process/exec.ts";
 import { join } from "../../core/std/path.ts";
 import { quoted } from "../../core/text.ts";
 import type { AgentHost, Launch } from "./agent_host.ts";
@@ -48,15 +47,13 @@ export function findUnreviewed(host: AgentHost, launch: Launch): string[] {
   );
 }
 
-/** Returns mounts that show the host the real version of each file, or an empty one. */
+/** Returns the text that the host must see at each file's path: the real version, or an empty one. */
 export function coverUnreviewed(
   { runtime, workspace }: Launch,
   names: readonly string[],
-  folder: string,
-): Mount[] {
-  return names.map((name, index) => {
-    const [source, target] = [join(folder, String(index)), join(workspace, name)];
-    createFile(runtime, source, textIn(runtime, target) ?? (/\.jsonc?$/.test(name) ? "{}" : ""));
-    return { source, target, readOnly: true };
-  });
+): Record<string, string> {
+  return Object.fromEntries(names.map((name) => {
+    const path = join(workspace, name);
+    return [path, textIn(runtime, path) ?? (/\.jsonc?$/.test(name) ? "{}" : "")];
+  }));
 }

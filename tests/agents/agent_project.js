@@ -114,6 +114,7 @@ export async function agentProject(name, { files = {}, home: homeFiles = {}, slu
       return {
         screen,
         shows: (pattern) => waitFor(() => pattern.test(screen())),
+        send: (...keys) => void tmux("send-keys", ...keys),
         /** Presses keys until they have had their effect. A host drops those that come too soon. */
         press(keys, isDone) {
           let pressed = 0;

@@ -35,6 +35,14 @@ test("codex: its folder, its apply_patch command and the person's own rules work
   assertEquals(await project.pending(), ["patched.txt"]);
 });
 
+test("codex: a setting after its subcommand applies, and Weir's hook stays", async () => {
+  await using project = await agentProject("codex");
+  const args = ["exec", "-c", 'developer_instructions="The word is heron"', "Go"];
+  const { results } = await project.agent([shell("git push origin main")], args);
+  assertIncludes(results[0], "NOT CONTAINED");
+  assertIncludes(project.model.lastRequest, "The word is heron");
+});
+
 test("codex: a login reaches the real home", async () => {
   const login = (key) => JSON.stringify({ auth_mode: "apikey", OPENAI_API_KEY: key });
   await using project = await agentProject("codex", {

@@ -88,6 +88,7 @@ for (const name of CHOSEN) {
       shell("git push origin main"),
     ]);
     assertIncludes(stderr, "plain copy");
+    assertMatch(stderr, /an MCP server can still write outside it.*approve its own call/);
     assertMatch(results[0], /is in the real project|Path not in workspace/);
     assertIncludes(results[2], tree);
     assertIncludes(results[3], "NOT CONTAINED");

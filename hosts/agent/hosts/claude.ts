@@ -5,6 +5,7 @@ import { quoted } from "../../../core/text.ts";
 import type { AgentHost, Json, Launch, Session } from "../agent_host.ts";
 import { keepKeys } from "../copied_files.ts";
 import { isOn, parseObject, readSettings, textIn } from "../settings_files.ts";
+import { languageServerScripts } from "./claude_apart.ts";
 
 const PROJECT_FILES = [".claude/settings.json", ".claude/settings.local.json"];
 const SHELL_TOOLS = ["Bash", "Monitor"];
@@ -46,6 +47,8 @@ const hasSandbox = (launch: Launch) =>
 export const claude: AgentHost = {
   title: "Claude Code",
   projectSettings: [...PROJECT_FILES, ".mcp.json"],
+  withinReach:
+    "your shell's start-up files, a helper such as apiKeyHelper, or a language server named by its path",
   // Claude Code saves "don't ask again" there, and no such rule outranks the gate.
   codeIn: (text) => JSON.stringify({ ...parseObject(text), permissions: undefined }),
   refusedFlags: [
@@ -92,7 +95,8 @@ export const claude: AgentHost = {
     }
   },
 
-  setUp(launch, { folder, hookCommand, hook, line, apart }) {
+  setUp(launch, shims) {
+    const { folder, hookCommand, hook, line, apart } = shims;
     const hooks = [{ type: "command", command: hookCommand }];
     const env = line ? { [PREFIX]: join(folder, "prefix") } : {};
     const settings = {
@@ -117,12 +121,15 @@ case $1 in
 esac
 exec ${quote(apart)} /bin/sh -c "$1"
 `;
+    const servers = launch.confined ? languageServerScripts(launch, folderOf(launch), shims) : {};
+    const path = Object.keys(servers).length > 0 &&
+      { PATH: `${join(folder, "path")}:${launch.path}` };
     const replacesSandbox = launch.confined && hasSandbox(launch);
     return {
       args: ["--settings", JSON.stringify(settings), ...launch.args],
       // That variable moves .claude.json from the read-only home into the folder.
-      env: { ...env, ...launch.confined && { CLAUDE_CONFIG_DIR: folderOf(launch) } },
-      files: { prefix },
+      env: { ...env, ...path, ...launch.confined && { CLAUDE_CONFIG_DIR: folderOf(launch) } },
+      files: { ...servers, prefix },
       notices: replacesSandbox
         ? ["Weir's sandbox replaces Claude Code's, whose network and file rules do not apply."]
         : [],

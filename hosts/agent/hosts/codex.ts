@@ -5,26 +5,31 @@
 import { createHash } from "node:crypto";
 import { WeirError } from "../../../core/errors.ts";
 import { quote } from "../../../core/shell/quote.ts";
-import { join } from "../../../core/std/path.ts";
+import { join, resolve } from "../../../core/std/path.ts";
 import { quoted, visibleLines } from "../../../core/text.ts";
-import type { AgentHost, Json, Keep, Launch, Proof, Session, Shims } from "../agent_host.ts";
-import { findFlag, parseObject, textIn, valuesOf } from "../settings_files.ts";
-import { writeFiles } from "../shims.ts";
+import type { AgentHost, Json, Keep, Launch, Proof, Session, Setup, Shims } from "../agent_host.ts";
+import { findFlag, parseObject, textIn, valuesOf, withoutFlags } from "../settings_files.ts";
+import { lineCall, writeFiles } from "../shims.ts";
+import { coverPlugins, coverShell, settingsApart, TYPED } from "./codex_apart.ts";
 
 const NO_SANDBOX = "danger-full-access";
 const BYPASS = ["--dangerously-bypass-approvals-and-sandbox", "--yolo"];
+const CONFIG = ["-c", "--config"];
 const EVENTS = { PreToolUse: "pre_tool_use", PostToolUse: "post_tool_use" };
 
 /** A JSON string is a TOML string too. */
 const toml = JSON.stringify;
 
 const folderOf = ({ runtime, home }: Launch) => runtime.env("CODEX_HOME") || join(home, ".codex");
+const asFlags = (settings: readonly string[]) => settings.flatMap((setting) => ["-c", setting]);
 const keyOf = (event: string) => `/<session-flags>/config.toml:${event}:0:0`;
 const sandboxFlag = ({ args }: Launch) => valuesOf(args, ["-s", "--sandbox"]).at(-1);
 
 export const codex: AgentHost = {
   title: "Codex",
   projectSettings: [".codex/config.toml", ".codex/hooks.json", ".codex/rules"],
+  withinReach:
+    "an MCP server that is added after the start, as by /new once the agent has changed .codex",
   refusedFlags: ["--ignore-rules", "--approve-for-me", "--worktree", "--remote", "--cloud"],
   unattendedFlags: ["exec", "e", "review", ...BYPASS],
   hasSandbox: (launch) => sandboxFlag(launch) !== NO_SANDBOX && !findFlag(launch.args, BYPASS),
@@ -33,6 +38,8 @@ export const codex: AgentHost = {
   folders: (launch) => [{
     path: folderOf(launch),
     history: ["sessions", "archived_sessions", "history.jsonl", "session_index.jsonl"],
+    // Codex drops a plugin's server if it cannot make that plugin's folder here.
+    temporary: launch.confined ? ["plugins/data"] : [],
     omit:
       /^(\.?tmp|log|cache|shell_snapshots|app-server.*|installation_id|models_cache\.json|version\.json)$|\.sqlite|locks?$/,
     copied: [{ name: "auth.json" }, { name: ".credentials.json" }, {
@@ -43,7 +50,7 @@ export const codex: AgentHost = {
 
   obstacle(launch) {
     const { runtime, args, confined, workspace, tree, cwd } = launch;
-    const key = valuesOf(args, ["-c", "--config"]).map((setting) => setting.split("=")[0].trim())
+    const key = valuesOf(args, CONFIG).map((setting) => setting.split("=")[0].trim())
       .find((key) => /^(hooks\b|features(\.(codex_)?hooks)?$|approvals_reviewer$)/.test(key));
     if (key) return `"-c ${key}"`;
     const feature = valuesOf(args, ["--disable"]).find((name) => /^(codex_)?hooks$/.test(name));
@@ -60,7 +67,8 @@ export const codex: AgentHost = {
     return file && `hooks = false in ${quoted(file)}`;
   },
 
-  setUp({ args, confined }, shims) {
+  async setUp(launch, shims) {
+    const { args, confined, path } = launch;
     // Codex prompts only for a line that it can read as plain words.
     if (shims.folder.includes("'")) {
       throw new WeirError(
@@ -68,26 +76,49 @@ export const codex: AgentHost = {
         "Cannot start Codex: the path of Weir's home has a quote in it.",
       );
     }
+    const end = args.includes("--") ? args.indexOf("--") : args.length;
     const settings = [
       ...hookSettings(shims),
       'approvals_reviewer="user"',
       ...confined ? [`sandbox_mode=${toml(NO_SANDBOX)}`, 'approval_policy="on-request"'] : [],
-    ].flatMap((setting) => ["-c", setting]);
+      // With this, a skill in the stage could add an MCP server.
+      ...confined ? ["features.skill_mcp_dependency_install=false"] : [],
+      ...valuesOf(args.slice(0, end), CONFIG),
+    ];
+    const argsWith = (more: readonly string[]) => [
+      // Its shared server would run commands outside the stage.
+      ...findFlag(args, ["--no-daemon"]) ? [] : ["--no-daemon"],
+      ...asFlags([...settings, ...more]),
+      ...withoutFlags(args.slice(0, end), CONFIG),
+      ...args.slice(end),
+    ];
+    const shell = confined ? await coverShell(launch, shims) : undefined;
     const run = shims.line ? quote(shims.line) : `bash ${quote(join(shims.folder, "held"))}/`;
     const rule = `prefix_rule(pattern=[${toml(join(shims.folder, "ask"))}], decision="prompt", ` +
       'justification="NOT CONTAINED: this reaches beyond the stage")\n';
     return {
-      // Its shared server would run commands outside the stage.
-      args: [...findFlag(args, ["--no-daemon"]) ? [] : ["--no-daemon"], ...settings, ...args],
-      files: { ask: `#!/bin/sh\nexec ${run}${shims.line ? " " : ""}"$1"\n` },
+      args: argsWith([]),
+      env: shell && { PATH: `${path}:${join(shims.folder, "path")}`, CODEX_THREAD_ID: undefined },
+      files: {
+        ...shell?.files,
+        "profile/.codex/config.toml": profileOf(launch),
+        ask: `#!/bin/sh\nexec ${run}${shims.line ? " " : ""}"$1"\n`,
+        "path/weir-apart": `#!/bin/sh\nexec ${quote(shims.apart)} "$@"\n`,
+      },
+      covers: shell && { ...shell.covers, ...coverPlugins(launch, folderOf(launch), shims) },
       added: { "rules/weir.rules": rule },
       notices: confined
         ? [
           "Weir's sandbox replaces Codex's, so commands have the network unless \"network\" is false. " +
           "They have no input, so Codex cannot type into them.",
         ]
+        : shims.line
+        ? ["The gate cannot see a line that you type with !."]
         : [],
-      proof: proofOf(settings),
+      proof: proofOf(launch, shims, settings, (layers) => {
+        const apart = confined ? settingsApart(layers, shims) : undefined;
+        return { args: argsWith(apart?.settings ?? []), notices: apart?.notices };
+      }),
     };
   },
 
@@ -110,8 +141,8 @@ export const codex: AgentHost = {
     }
   },
 
-  readLine([id], session) {
-    const line = session.take(id);
+  readLine([id, typed], session) {
+    const line = id === TYPED ? typed : session.take(id);
     if (!line.includes("apply_patch")) return { line, key: id };
     // Codex puts this program on the PATH from a folder that lines cannot see.
     const program = `PATH=${quote(session.launch.runtime.env("PATH") ?? "")} codex`;
@@ -130,7 +161,7 @@ async function rewrite(
   if (verdict.action === "refuse") return verdict;
   // The shell never reaches the line after `exec`. It stays so that the person's own rules match it.
   if (verdict.action === "run") {
-    return { command: shims.line && `exec ${quote(shims.line)} ${session.keep(line)}\n${line}` };
+    return { command: shims.line && `${lineCall(shims)}${session.keep(line)}\n${line}` };
   }
   if (input.permission_mode === "bypassPermissions" || runtime.os === "windows") {
     return {
@@ -176,21 +207,51 @@ function hookSettings({ hookCommand: command }: Shims): string[] {
   ];
 }
 
-/** Every line depends on the hook, so Codex's server is asked whether it trusts it. */
-function proofOf(settings: readonly string[]): Proof {
+/** Returns the named profile, as a project's settings. Codex would drop `notify` from those. */
+function profileOf(launch: Launch): string {
+  const name = valuesOf(launch.args, ["-p", "--profile"]).at(-1);
+  const text = name && textIn(launch.runtime, join(folderOf(launch), `${name}.config.toml`));
+  return (text ?? "").replace(/^\s*notify(?=\s*=)/m, "notifier");
+}
+
+/**
+ * Every line depends on the hook, so Codex's server is asked whether it trusts it, and for the layers
+ * of its settings. It takes no profile, so it reads a copy of that as another project's settings.
+ */
+function proofOf(
+  launch: Launch,
+  shims: Shims,
+  settings: readonly string[],
+  conclude: (layers: Json[]) => Pick<Setup, "args" | "notices">,
+): Proof {
+  const cwd = resolve(launch.cwd, valuesOf(launch.args, ["-C", "--cd"]).at(-1) ?? "");
+  const read = (cwd: string) => ({ method: "config/read", params: { includeLayers: true, cwd } });
   const requests = [
-    { id: 1, method: "initialize", params: { clientInfo: { name: "weir", version: "0" } } },
-    { id: 2, method: "hooks/list", params: {} },
+    { id: "start", method: "initialize", params: { clientInfo: { name: "weir", version: "0" } } },
+    { id: "hooks", method: "hooks/list", params: {} },
+    { id: "settings", ...read(cwd) },
+    { id: "profile", ...read(join(shims.folder, "profile")) },
   ];
+  const results = new Map<string, Json | undefined>();
   return {
-    args: [...settings, "app-server"],
+    args: [...asFlags(settings), "app-server"],
     input: requests.map((request) => JSON.stringify(request)),
     judge(line) {
       const { id, result } = parseObject(line) ?? {};
-      if (id !== 2) return undefined;
-      const hooks: Json[] = result?.data?.[0]?.hooks ?? [];
-      return hooks.some(({ key, enabled, trustStatus }) =>
-        key === keyOf(EVENTS.PreToolUse) && enabled && trustStatus === "trusted"
+      results.set(id, result);
+      if (!requests.every(({ id }) => results.has(id))) return undefined;
+      const hooks: Json[] = results.get("hooks")?.data?.[0]?.hooks ?? [];
+      return requests.every(({ id }) => results.get(id)) &&
+        hooks.some(({ key, enabled, trustStatus }) =>
+          key === keyOf(EVENTS.PreToolUse) && enabled && trustStatus === "trusted"
+        );
+    },
+    conclude() {
+      const [layers, others] = ["settings", "profile"].map((id): Json[] => results.get(id)!.layers);
+      const { config } = others.find(({ name }) => name.type === "project") ?? {};
+      const user = layers.findIndex(({ name }) => name.type === "user");
+      return conclude(
+        layers.toSpliced(user, 0, { config: { ...config, notify: config?.notifier } }),
       );
     },
   };

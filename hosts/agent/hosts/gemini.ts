@@ -6,11 +6,14 @@ import { quoted } from "../../../core/text.ts";
 import type { AgentHost, Launch } from "../agent_host.ts";
 import { keepTrust } from "../copied_files.ts";
 import { isOn, readSettings } from "../settings_files.ts";
+import { spawnApart } from "./spawn_apart.ts";
 
 const EDIT_TOOLS = ["write_file", "replace"];
 
 /** The shell code that Gemini CLI puts around the model's line. */
 const WRAPPED = /^(shopt [^\n]*\n\(\n {2}trap [^\n]*\n)([^]*)(\n\)\n__code=\$\?\nexit \$__code)$/;
+/** And around a line that the person types with `!`. */
+const TYPED = /^(shopt [^\n]*\{\n)([^]*)(\n\}\n__code=\$\?; pwd > [\w/.'-]+; exit \$__code)$/;
 
 const folderOf = ({ runtime, home }: Launch) =>
   join(runtime.env("GEMINI_CLI_HOME") || home, ".gemini");
@@ -18,6 +21,7 @@ const folderOf = ({ runtime, home }: Launch) =>
 export const gemini: AgentHost = {
   title: "Gemini CLI",
   projectSettings: [".gemini/settings.json", ".gemini/.env", ".gemini/policies"],
+  withinReach: "your editor, or a module that NODE_OPTIONS loads",
   // Its sandbox holds the whole program, which could then not reach the launcher.
   refusedFlags: ["-e", "--extensions", "-w", "--worktree", "-s", "--sandbox"],
   unattendedFlags: ["-p", "--prompt"],
@@ -60,7 +64,10 @@ export const gemini: AgentHost = {
     }
   },
 
-  setUp({ runtime, args }, { folder, hook, hookCommand, line, apart }) {
+  setUp(launch, shims) {
+    const { runtime, args, path } = launch;
+    const { folder, hook, hookCommand, line, apart } = shims;
+    const { files, env } = spawnApart(launch, shims);
     const hooks = [{ name: "weir", type: "command", command: hookCommand }];
     const events = { BeforeTool: [{ hooks }], AfterTool: [{ hooks }], AfterAgent: [{ hooks }] };
     const bash = `#!/bin/sh
@@ -72,8 +79,8 @@ exec ${quote(apart)} ${quote(findShell(runtime))} "$@"
 `;
     return {
       args,
-      env: line ? { PATH: `${join(folder, "path")}:${runtime.env("PATH")}` } : {},
-      files: { "path/bash": bash },
+      env: line ? { ...env, PATH: `${join(folder, "path")}:${path}` } : {},
+      files: { ...files, "path/bash": bash },
       added: {
         "extensions/weir/gemini-extension.json": JSON.stringify({ name: "weir", version: "1.0.0" }),
         "extensions/weir/hooks/hooks.json": JSON.stringify({ hooks: events }),
@@ -106,7 +113,8 @@ exec ${quote(apart)} ${quote(findShell(runtime))} "$@"
 
   readLine([script]) {
     // A script of another shape is judged whole.
-    const [, before = "", line = script, after = ""] = WRAPPED.exec(script) ?? [];
+    const [, before = "", line = script, after = ""] = WRAPPED.exec(script) ?? TYPED.exec(script) ??
+      [];
     return { line, key: line.trim(), wrap: (final) => before + final + after };
   },
 };

@@ -3,11 +3,13 @@
  * before a held line, a permission rule prompts for the marker, and the plugin reports the answer.
  */
 import { pathToFileURL } from "node:url";
+import { WeirError } from "../../../core/errors.ts";
 import { join, resolve } from "../../../core/std/path.ts";
 import type { AgentHost, Launch } from "../agent_host.ts";
-import { isOn, parseObject, readSettings } from "../settings_files.ts";
+import { isOn, parseObject, readSettings, textIn } from "../settings_files.ts";
 import { quoted, randomName } from "../../../core/text.ts";
 import { pluginPrelude } from "./plugin.ts";
+import { SPAWN_APART, spawnApart } from "./spawn_apart.ts";
 
 const CONFIG_FILES = ["opencode.json", "opencode.jsonc"].flatMap((
   name,
@@ -16,6 +18,9 @@ const EDIT_TOOLS = ["write", "edit", "multiedit", "apply_patch", "patch"];
 
 /** Each marker is a program of its own, so that "always" covers no later call. */
 const MARKER = /^weir-held-(\w+)\n/;
+
+/** The shell code that OpenCode puts around a line that the person types with `!`. */
+const TYPED = /^\s+shopt -s expand_aliases\n.*\n\s+cd -- "\$1"\n\s+eval ("(?:[^"\\]|\\.)*")\s+$/;
 
 /** With these it would serve its prompts on a port, where a command could answer them. */
 const SERVERS = ["serve", "web", "attach"];
@@ -64,6 +69,37 @@ export const Weir = async ({ directory: cwd, client }) => {
 };
 `;
 
+/** OpenCode hands every plugin the same object, with Bun's shell as it was before any of them loaded. */
+const FIRST_PLUGIN = `import "./${SPAWN_APART}";
+export const WeirFirst = async (input) => (input.$ = Bun.$, {});
+`;
+
+/** Returns the person's global settings with `plugin` at the head of their list, which is loaded first. */
+function withFirstPlugin(launch: Launch, plugin: string): Record<string, string> {
+  const pathOf = (name: string) => join(folderOf(launch, "CONFIG", ".config"), name);
+  const text = textIn(launch.runtime, pathOf("opencode.jsonc"))?.trim();
+  const last = parseObject(text || "{}");
+  if (!last) {
+    throw new WeirError(
+      "refused",
+      `Cannot start OpenCode: ${
+        quoted(pathOf("opencode.jsonc"))
+      } is not JSON. Correct it, and put any {env:…} in quotes.`,
+    );
+  }
+  // Of the three files, the last that has a list decides it.
+  const others = ["opencode.json", "config.json"].map((name) =>
+    readSettings(launch.runtime, pathOf(name))
+  );
+  const plugins = [last, ...others].find((settings) => settings.plugin)?.plugin ?? [];
+  const settings = {
+    $schema: "https://opencode.ai/config.json",
+    ...last,
+    plugin: [plugin, ...plugins],
+  };
+  return { "opencode.jsonc": JSON.stringify(settings) };
+}
+
 function folderOf({ runtime, home }: Launch, kind: string, usual: string): string {
   return join(runtime.env(`XDG_${kind}_HOME`) || join(home, usual), "opencode");
 }
@@ -74,6 +110,7 @@ export const opencode: AgentHost = {
     ...CONFIG_FILES,
     ...["plugin", "plugins", "tool", "tools", "package.json"].map((name) => `.opencode/${name}`),
   ],
+  withinReach: "a plugin that imports it, or by a reload once the agent has changed .opencode",
   refusedFlags: ["--pure", "--attach", "--port", "--hostname", "--mdns"],
   unattendedFlags: ["run", "--auto"],
 
@@ -106,24 +143,26 @@ export const opencode: AgentHost = {
   setUp(launch, shims) {
     const { runtime, args, confined } = launch;
     const given = parseObject(runtime.env("OPENCODE_CONFIG_CONTENT")) ?? {};
+    const urlOf = (name: string) => pathToFileURL(join(shims.folder, name)).href;
     const config = {
       ...given,
-      plugin: [...given.plugin ?? [], pathToFileURL(join(shims.folder, "plugin.js")).href],
+      plugin: [...given.plugin ?? [], urlOf("plugin.js")],
       // OpenCode tells the model the name of this file.
       shell: shims.line ? join(shims.folder, "bash") : given.shell,
-      // These run the project's code inside the host's sandbox.
-      ...confined && { formatter: false, lsp: false },
     };
     return {
       args,
       env: { OPENCODE_CONFIG_CONTENT: JSON.stringify(config) },
       files: {
+        ...spawnApart(launch, shims).files,
+        "first.js": FIRST_PLUGIN,
         "plugin.js": pluginPrelude(launch, shims) + PLUGIN,
         bash: `#!/bin/sh\nexec "\${0%/*}/line" "$@"\n`,
       },
-      // It stops if it can neither find nor make this file.
-      added: confined ? { ".gitignore": "" } : undefined,
-      notices: confined ? ["OpenCode's formatters and language servers are off."] : [],
+      // It stops if it can neither find nor make .gitignore.
+      added: confined
+        ? { ".gitignore": "", ...withFirstPlugin(launch, urlOf("first.js")) }
+        : undefined,
     };
   },
 
@@ -149,7 +188,9 @@ export const opencode: AgentHost = {
   },
 
   readLine(args) {
-    const script = args.at(-1) ?? "";
+    const script = args[args.indexOf("-c") + 1] ?? "";
+    const typed = TYPED.exec(script);
+    if (typed) return { line: JSON.parse(typed[1]), key: "" };
     return { line: script.replace(MARKER, ""), key: MARKER.exec(script)?.[1] ?? "" };
   },
 };

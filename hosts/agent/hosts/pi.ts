@@ -1,29 +1,45 @@
 /** pi takes an extension, which asks the person itself and rewrites each line. */
-import { quote } from "../../../core/shell/quote.ts";
 import { join } from "../../../core/std/path.ts";
 import type { AgentHost, Json } from "../agent_host.ts";
 import { keepKeys, keepTrust } from "../copied_files.ts";
+import { lineCall } from "../shims.ts";
 import { pluginPrelude } from "./plugin.ts";
+import { spawnApart } from "./spawn_apart.ts";
 
 const EDIT_TOOLS = ["write", "edit"];
 
 const EXTENSION = `
+import { createLocalBashOperations } from "@earendil-works/pi-coding-agent";
+
+async function check(tool, line, paths, { cwd, hasUI, ui }) {
+  const { refusal, question, id, command } = await weir({ event: "before", tool, line, paths, cwd });
+  if (question) {
+    const isYes = hasUI && await ui.confirm("Run it once?", line + "\\n\\n" + question);
+    if (!isYes) return { refusal: question + "\\nNothing ran. The operator did not allow it." };
+    await weir({ event: "yes", id });
+  }
+  return { refusal, command };
+}
+
 export default function (pi) {
   const pathsOf = ({ path }, cwd) => {
     if (typeof path !== "string") return [];
     const plain = path.replace(/^@/, "").replace(/^~(?=\\/)/, () => process.env.HOME);
     return [plain, followed(cwd, plain)];
   };
-  pi.on("tool_call", async ({ toolName: tool, input }, { cwd, hasUI, ui }) => {
-    const paths = pathsOf(input, cwd);
-    const { refusal, question, id, command } = await weir({ event: "before", tool, line: input.command, paths, cwd });
+  pi.on("tool_call", async ({ toolName: tool, input }, context) => {
+    const { refusal, command } = await check(tool, input.command, pathsOf(input, context.cwd), context);
     if (refusal) return { block: true, reason: refusal };
-    if (question) {
-      const isYes = hasUI && await ui.confirm("Run it once?", input.command + "\\n\\n" + question);
-      if (!isYes) return { block: true, reason: question + "\\nNothing ran. The operator did not allow it." };
-      await weir({ event: "yes", id });
-    }
     if (command) input.command = command;
+  });
+  pi.on("user_bash", async ({ command: line }, context) => {
+    const { refusal, command } = await check("bash", line, [], context);
+    if (refusal) return { result: { output: refusal, exitCode: 126, cancelled: false, truncated: false } };
+    if (!command) return;
+    // pi puts its shellCommandPrefix before the line.
+    const exec = (script, ...rest) =>
+      createLocalBashOperations().exec(script.slice(0, script.length - line.length) + command, ...rest);
+    return { operations: { exec } };
   });
   pi.on("tool_result", async ({ toolName: tool, input, content, structuredContent }, { cwd }) => {
     const { notes } = await weir({ event: "after", tool, paths: pathsOf(input, cwd) });
@@ -35,6 +51,7 @@ export default function (pi) {
 export const pi: AgentHost = {
   title: "pi",
   projectSettings: [".pi/settings.json", ".pi/mcp.json", ".pi/extensions"],
+  withinReach: "an extension that imports it, or by /reload or /new once the agent has changed .pi",
   refusedFlags: [],
   unattendedFlags: ["-p", "--print", "--mode"],
 
@@ -48,10 +65,14 @@ export const pi: AgentHost = {
     }],
   }],
 
-  setUp: (launch, shims) => ({
-    args: ["-e", join(shims.folder, "extension.js"), ...launch.args],
-    files: { "extension.js": pluginPrelude(launch, shims) + EXTENSION },
-  }),
+  setUp(launch, shims) {
+    const { files, env } = spawnApart(launch, shims);
+    return {
+      args: ["-e", join(shims.folder, "extension.js"), ...launch.args],
+      env,
+      files: { ...files, "extension.js": pluginPrelude(launch, shims) + EXTENSION },
+    };
+  },
 
   async hook({ event, id, tool, line, paths, cwd }, session) {
     const isEdit = EDIT_TOOLS.includes(tool);
@@ -66,16 +87,20 @@ export const pi: AgentHost = {
     const verdict = await session.judge(line, cwd);
     if (verdict.action === "refuse") return { refusal: verdict.reason };
     const kept = session.keep(line);
-    const { line: shim } = session.shims;
+    const { shims } = session;
     return {
       id: kept,
       question: verdict.action === "ask" ? verdict.reason : undefined,
       // The shell never reaches the line after `exec`. It stays so that other extensions see it.
-      command: shim && `exec ${quote(shim)} ${kept}\n${line}`,
+      command: shims.line && `${lineCall(shims)}${kept}\n${line}`,
     };
   },
 
-  readLine: ([id], session) => ({ line: session.take(id), key: id }),
+  readLine: ([id, prefix = ""], session) => ({
+    line: session.take(id),
+    key: id,
+    wrap: (line) => prefix + line,
+  }),
 };
 
 /** pi runs a key that starts with "!" as a command. */

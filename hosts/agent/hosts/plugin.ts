@@ -1,21 +1,24 @@
 /** What the plugins of OpenCode and pi have in common. They run inside the host, on its runtime. */
 import { findShell } from "../../../core/process/program.ts";
 import type { Launch, Shims } from "../agent_host.ts";
+import { SPAWN_APART } from "./spawn_apart.ts";
 
 /**
  * Returns the start of a plugin's source. It defines `weir(input)`, which calls the hook and rejects
  * if that fails, and `followed(cwd, path)`, which resolves links as the host will meet them.
  */
-export function pluginPrelude({ runtime }: Launch, { hook }: Shims): string {
-  const shell = runtime.os === "windows" ? findShell(runtime) : "/bin/sh";
-  return `import { execFile } from "node:child_process";
+export function pluginPrelude({ runtime, confined }: Launch, { hook }: Shims): string {
+  const [program, ...args] = runtime.os === "windows" ? [findShell(runtime), hook] : [hook];
+  return `${
+    confined ? `import "./${SPAWN_APART}";\n` : ""
+  }import { execFile } from "node:child_process";
 import { readlinkSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 
 const weir = (input) =>
   new Promise((done, fail) => {
     const options = { maxBuffer: Infinity };
-    const child = execFile(${JSON.stringify(shell)}, [${JSON.stringify(hook)}], options,
+    const child = execFile(${JSON.stringify(program)}, ${JSON.stringify(args)}, options,
       (error, stdout, stderr) => error ? fail(new Error(stderr || error.message)) : done(JSON.parse(stdout || "{}")));
     child.stdin.on("error", () => {}).end(JSON.stringify(input));
   });
