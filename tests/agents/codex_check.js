@@ -43,6 +43,14 @@ test("codex: a setting after its subcommand applies, and Weir's hook stays", asy
   assertIncludes(project.model.lastRequest, "The word is heron");
 });
 
+test("codex: a line gets the variables of the person's start-up files", async () => {
+  await using project = await agentProject("codex", {
+    home: { ".bashrc": "export COLOUR=teal\n" },
+  });
+  const calls = () => [shell("sleep 1"), shell('echo "it is $COLOUR, in $SHELL"')];
+  assertIncludes((await project.agent(calls())).results[1], "it is teal, in /bin/bash");
+});
+
 test("codex: a login reaches the real home", async () => {
   const login = (key) => JSON.stringify({ auth_mode: "apikey", OPENAI_API_KEY: key });
   await using project = await agentProject("codex", {
