@@ -3,7 +3,7 @@ import fs from "node:fs";
 import process from "node:process";
 import { fileURLToPath } from "node:url";
 import { assertEquals } from "../support/assert.js";
-import { testUnless } from "../support/expect.js";
+import { SLOW, testUnless } from "../support/expect.js";
 import { tempFolder } from "../support/folder.js";
 import { onDeno } from "../support/processes.js";
 
@@ -65,7 +65,7 @@ rtkBackends({ backends: ["dokcer"] }); // wrong
 (await createWeir({ cells: [] })).bus.on("tally:added", () => {}); // wrong
 `;
 
-testUnless(!onDeno && "it needs Deno's type checker")(
+testUnless(onDeno ? SLOW : "it needs Deno's type checker")(
   "a wrong event, payload, argument or setting is a compile error, and the right ones are not",
   () => {
     const root = new URL("../../", import.meta.url);

@@ -39,7 +39,13 @@ test("the weir task works on the folder that the user is in", async () => {
 });
 
 test("deno install makes a command from a checkout", () =>
-  assertInstalls({}, "--config", CONFIG, join(ROOT, "hosts/cli/main.ts")));
+  assertInstalls(
+    {},
+    "--unstable-lazy-dynamic-imports",
+    "--config",
+    CONFIG,
+    join(ROOT, "hosts/cli/main.ts"),
+  ));
 
 test("a program outside a checkout uses it as a linked package", async () => {
   using user = tempFolder({

@@ -14,8 +14,8 @@ export const MAIN = fileURLToPath(
   new URL(`../../hosts/cli/main.${onDeno ? "ts" : "js"}`, import.meta.url),
 );
 
-/** The program and arguments that start it. `flags` are its Deno permissions. */
-export function weirCommand(flags = ["-A"]) {
+/** The program and arguments that start it. `flags` are for Deno. */
+export function weirCommand(flags = ["-A", "--unstable-lazy-dynamic-imports"]) {
   return [process.execPath, ...onDeno ? ["run", "--quiet", "--no-prompt", ...flags] : [], MAIN];
 }
 

@@ -5,7 +5,7 @@ import process from "node:process";
 import { fileURLToPath } from "node:url";
 import { quote } from "../../core/shell/quote.ts";
 import { join } from "../../core/std/path.ts";
-import { testUnless } from "./expect.js";
+import { SLOW, testUnless } from "./expect.js";
 import { tempFolder, writeFiles } from "./folder.js";
 import { onDeno } from "./processes.js";
 import { test } from "./testing.js";
@@ -30,6 +30,7 @@ export function bubblewrapMissing() {
 }
 
 export function podmanMissing() {
+  if (SLOW) return SLOW;
   if (process.platform !== "linux") return "the tests' podman needs Linux";
   const absent = ["podman", "runc", "catatonit", "busybox"].filter((name) => !locate(name));
   if (absent.length > 0) return `${absent.join(", ")} must be installed`;

@@ -1,3 +1,4 @@
+import process from "node:process";
 import { assert } from "./assert.js";
 import { test } from "./testing.js";
 
@@ -19,6 +20,13 @@ export function assertIncludes(text, part) {
 export function testUnless(reason) {
   return reason ? (name, fn) => test.skip(`${name} (skipped: ${reason})`, fn) : test;
 }
+
+/** Why a slow test is skipped, if it is: `npm test` leaves those out, except in CI. */
+export const SLOW = process.env.WEIR_TEST_QUICK && !process.env.WEIR_TEST_STRICT
+  ? 'slow, so "deno task test" runs it'
+  : undefined;
+
+export const slowTest = testUnless(SLOW);
 
 /** Waits until `probe` gives something truthy, and returns it. The limit only ends a hang. */
 export async function until(probe, what = String(probe)) {

@@ -80,7 +80,7 @@ export const pi: AgentHost = {
     if (event === "after") {
       return { notes: await session.afterTool(isEdit ? [tool, paths[0]] : undefined) };
     }
-    if (tool === "powershell") return { refusal: "The gate cannot read PowerShell. Use bash." };
+    if (tool === "powershell") return { refusal: "Weir runs lines in bash. Use that tool." };
     if (tool !== "bash") {
       return { refusal: session.checkPaths(isEdit ? "write" : "read", paths, cwd) };
     }

@@ -38,21 +38,26 @@ function assertOldOrNew(now, old, next, label) {
 /** Breaks `act` at each of its file operations in turn, and has `verify` start again from there. */
 function atEveryOperation(name, { prepare, act, verify }) {
   for (const stop of [false, true]) {
-    test(`${name} that ${stop ? "stops" : "fails"} at any file operation loses nothing, and can be finished`, async () => {
-      const { runtime, fault } = faultyRuntime();
-      let nth = stop ? STRIDE >> 1 : 0;
-      for (let struck = true; struck; nth += STRIDE) {
-        await using p = await project(FILES, { quick: true, weir: { runtime } });
-        const state = await prepare(p);
-        fault.arm(nth, stop);
-        const result = await act(p);
-        struck = fault.struck;
-        fault.arm(Infinity);
-        assert(struck || !result.isError, result.text);
-        await verify(p, state, result, `operation ${nth} (${result.text})`);
-      }
-      assert(nth > 50);
-    });
+    slowTest(
+      `${name} that ${
+        stop ? "stops" : "fails"
+      } at any file operation loses nothing, and can be finished`,
+      async () => {
+        const { runtime, fault } = faultyRuntime();
+        let nth = stop ? STRIDE >> 1 : 0;
+        for (let struck = true; struck; nth += STRIDE) {
+          await using p = await project(FILES, { quick: true, weir: { runtime } });
+          const state = await prepare(p);
+          fault.arm(nth, stop);
+          const result = await act(p);
+          struck = fault.struck;
+          fault.arm(Infinity);
+          assert(struck || !result.isError, result.text);
+          await verify(p, state, result, `operation ${nth} (${result.text})`);
+        }
+        assert(nth > 50);
+      },
+    );
   }
 }
 

@@ -1,11 +1,11 @@
 import process from "node:process";
 import fc from "fast-check";
 import { assert, assertEquals } from "../../support/assert.js";
+import { slowTest as test } from "../../support/expect.js";
 import { seeded } from "../../support/file_operations.js";
 import { writeFiles } from "../../support/folder.js";
 import { startModule } from "../../support/processes.js";
 import { numbered, project } from "../../support/project.js";
-import { test } from "../../support/testing.js";
 
 const KILLS = Number(process.env.WEIR_TEST_KILLS) || 4;
 const files = (word) =>

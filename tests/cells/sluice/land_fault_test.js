@@ -5,14 +5,15 @@ import { join } from "../../../core/std/path.ts";
 import { loadRuntime } from "../../../mod.ts";
 import { assert, assertEquals } from "../../support/assert.js";
 import { commit, edit, repository } from "../../support/commits.js";
-import { assertIncludes, until } from "../../support/expect.js";
+import { assertIncludes, SLOW, testUnless, until } from "../../support/expect.js";
 import { startModule } from "../../support/processes.js";
 import { numbered } from "../../support/project.js";
-import { gnuTest as test } from "../../support/system.js";
+import { gnuMissing, gnuTest as test } from "../../support/system.js";
 
 /** Each round runs git some hundred times, so the suite takes a sample. WEIR_TEST_RUNS=24 takes every write. */
 const STRIDE = Math.ceil(24 / (Number(process.env.WEIR_TEST_RUNS) || 1));
 const KILLS = Number(process.env.WEIR_TEST_KILLS) || 4;
+const slowTest = testUnless(gnuMissing || SLOW);
 const real = await loadRuntime();
 
 /** The real runtime, until `strikes` picks a write. That fails, and with `stops` so does all that follows. */
@@ -84,36 +85,41 @@ async function recovered(p, label) {
 
 for (const verb of ["land", "undo"]) {
   for (const stops of [false, true]) {
-    test(`${verb === "land" ? "a landing" : "its undo"} that ${stops ? "stops" : "fails"} at a write is all old or all new, and can go on`, async () => {
-      const outcomes = new Set();
-      for (let nth = Number(stops) % STRIDE, struck = true; struck; nth += STRIDE) {
-        const { runtime, fault } = failing();
-        await using p = await prepared({ weir: { runtime } });
-        if (verb === "undo") await p.cell.land();
-        let left = nth;
-        Object.assign(fault, { stops, strikes: () => left-- === 0 });
-        const { isError, text } = await p.call(`sluice_${verb}`);
-        fault.strikes = undefined;
-        struck = fault.struck;
+    slowTest(
+      `${verb === "land" ? "a landing" : "its undo"} that ${
+        stops ? "stops" : "fails"
+      } at a write is all old or all new, and can go on`,
+      async () => {
+        const outcomes = new Set();
+        for (let nth = Number(stops) % STRIDE, struck = true; struck; nth += STRIDE) {
+          const { runtime, fault } = failing();
+          await using p = await prepared({ weir: { runtime } });
+          if (verb === "undo") await p.cell.land();
+          let left = nth;
+          Object.assign(fault, { stops, strikes: () => left-- === 0 });
+          const { isError, text } = await p.call(`sluice_${verb}`);
+          fault.strikes = undefined;
+          struck = fault.struck;
 
-        const label = `write ${nth}, ${struck}: ${text}`;
-        const { again, hasLanded } = await recovered(p, label);
-        const isDone = hasLanded === (verb === "land");
-        assert(isDone || isError && struck, label);
-        assert(!isDone || !text.includes("Nothing was changed"), label);
-        outcomes.add(isDone);
-        if (hasLanded) await again.cell.undo();
-        assertEquals(stateOf(p), OLD, label);
-        await again.cell.land();
-        assertEquals([stateOf(p), await again.changes()], [NEW, []], label);
-        assertEquals(
-          await again.sh("git fsck --no-dangling; git diff --name-only HEAD"),
-          "a\n",
-          label,
-        );
-      }
-      assertEquals(outcomes.size, 2);
-    });
+          const label = `write ${nth}, ${struck}: ${text}`;
+          const { again, hasLanded } = await recovered(p, label);
+          const isDone = hasLanded === (verb === "land");
+          assert(isDone || isError && struck, label);
+          assert(!isDone || !text.includes("Nothing was changed"), label);
+          outcomes.add(isDone);
+          if (hasLanded) await again.cell.undo();
+          assertEquals(stateOf(p), OLD, label);
+          await again.cell.land();
+          assertEquals([stateOf(p), await again.changes()], [NEW, []], label);
+          assertEquals(
+            await again.sh("git fsck --no-dangling; git diff --name-only HEAD"),
+            "a\n",
+            label,
+          );
+        }
+        assertEquals(outcomes.size, 2);
+      },
+    );
   }
 }
 
@@ -148,7 +154,7 @@ test("a landing that stopped before the branch moved is given up if the person h
   }
 });
 
-test(`a process killed ${KILLS} times while it lands and undoes loses nothing`, async () => {
+slowTest(`a process killed ${KILLS} times while it lands and undoes loses nothing`, async () => {
   await using p = await prepared();
   const journal = join(await p.tree(), "../../../journal/steps.json");
   let recoveries = 0;

@@ -1,13 +1,13 @@
 // A file of over 16 MB is read piece by piece, with the same checks as a small one.
 import { Buffer } from "node:buffer";
 import fs from "node:fs";
-import { contentDigest, digest, itemOf } from "../../../cells/sluice/stage/item.ts";
+import { chunksOf } from "../../../cells/sluice/stage/chunks.ts";
+import { digest, itemOf } from "../../../cells/sluice/stage/item.ts";
 import { join } from "../../../core/std/path.ts";
 import { loadRuntime } from "../../../mod.ts";
 import { assert, assertEquals } from "../../support/assert.js";
-import { assertIncludes } from "../../support/expect.js";
+import { assertIncludes, slowTest as test } from "../../support/expect.js";
 import { project } from "../../support/project.js";
-import { test } from "../../support/testing.js";
 
 const MB = 1024 * 1024;
 const real = await loadRuntime();
@@ -82,6 +82,6 @@ test("a large file that is rewritten during an apply does not land", async () =>
   assert(BIG.equals(fs.readFileSync(join(p.workspace, "big"))));
 });
 
-test("a large file has the digest that it would have if it were read whole", async () => {
-  assertEquals(await contentDigest(itemOf("file", 0, BIG)), await digest(BIG));
+test("a large file has the digest that it would have if it were read whole", () => {
+  assertEquals(digest(chunksOf(itemOf("file", 0, BIG))), digest([BIG]));
 });
