@@ -3,10 +3,9 @@ import fs from "node:fs";
 import { join } from "../../core/std/path.ts";
 import { assertEquals } from "../support/assert.js";
 import { cliProject } from "../support/cli.js";
-import { assertIncludes, until } from "../support/expect.js";
+import { assertIncludes, slowTest as test, until } from "../support/expect.js";
 import { connect } from "../support/mcp.js";
 import { startModule } from "../support/processes.js";
-import { test } from "../support/testing.js";
 
 /** Creates the project's stage, and starts a process that holds its lock, as in the middle of an apply. */
 async function lockStage(project) {

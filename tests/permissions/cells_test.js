@@ -3,14 +3,14 @@ import { join } from "../../core/std/path.ts";
 import { assert, assertEquals, assertMatch } from "../support/assert.js";
 import { sleeper } from "../support/cli.js";
 import { bubblewrapMissing, podman, podmanMissing, testNeeding } from "../support/containers.js";
-import { assertIncludes, testUnless } from "../support/expect.js";
+import { assertIncludes, SLOW, testUnless } from "../support/expect.js";
 import { snapshot, tempFolder } from "../support/folder.js";
 import { commitAll } from "../support/project.js";
 import { rtkStandIn } from "../support/rtk.js";
 import { assertEachFlagIsNamed, flagsOf, notOnDeno, resultsOf } from "./scoped.js";
 
-const test = testUnless(notOnDeno);
-const needing = (missing) => notOnDeno ? test : testNeeding(missing());
+const test = testUnless(notOnDeno || SLOW);
+const needing = (missing) => notOnDeno ? test : testNeeding(SLOW || missing());
 
 async function succeed(plan) {
   const results = await resultsOf(plan, await flagsOf(plan));

@@ -3,12 +3,12 @@ import { permissionFlags } from "../../core/permissions.ts";
 import { join } from "../../core/std/path.ts";
 import { assert, assertEquals, assertNotMatch } from "../support/assert.js";
 import { cliProject, MAIN } from "../support/cli.js";
-import { assertIncludes, testUnless } from "../support/expect.js";
+import { assertIncludes, SLOW, testUnless } from "../support/expect.js";
 import { connect } from "../support/mcp.js";
 import { test } from "../support/testing.js";
 import { denoRun, notOnDeno, withoutLoaderVariables } from "./scoped.js";
 
-const scoped = testUnless(notOnDeno);
+const scoped = testUnless(notOnDeno || SLOW);
 
 /** The command, with the flags that it prints when it may only read. */
 async function commandIn(project, variables = {}) {

@@ -3,7 +3,7 @@ import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import process from "node:process";
 import { join } from "../../core/std/path.ts";
-import { testUnless } from "./expect.js";
+import { SLOW, testUnless } from "./expect.js";
 import { tempFolder } from "./folder.js";
 
 const isGnu = (program) => /\bGNU\b/.test(spawnSync(program, ["--version"]).stdout ?? "");
@@ -20,4 +20,5 @@ export const gnuMissing = !["sed", "wc", "find"].every(isGnu) &&
   "needs GNU sed, find and coreutils";
 
 export const gnuTest = testUnless(gnuMissing);
+export const slowGnuTest = testUnless(gnuMissing || SLOW);
 export const foldingTest = testUnless(!isSameName("a", "A") && "needs a disk that ignores case");

@@ -5,14 +5,14 @@ import process from "node:process";
 import { promisify } from "node:util";
 import { join } from "../../core/std/path.ts";
 import { weirCommand } from "./cli.js";
-import { testUnless, until } from "./expect.js";
+import { SLOW, testUnless, until } from "./expect.js";
 import { isRunning } from "./processes.js";
 import { gnuMissing } from "./system.js";
 
 const isMissing = spawnSync("tmux", ["-V"]).status !== 0 && !process.env.WEIR_TEST_STRICT;
 
 /** `test`, for one that needs tmux. */
-export const tmuxTest = testUnless(isMissing && "needs tmux" || gnuMissing);
+export const tmuxTest = testUnless(isMissing && "needs tmux" || gnuMissing || SLOW);
 
 /** Notes the terminal's modes on both sides of the command, and then keeps the pane open. */
 const SCRIPT = `trap : INT; out=$1; shift; stty -g > "$out.before"

@@ -1,6 +1,7 @@
 import fs from "node:fs";
 import { join } from "../../../core/std/path.ts";
 import { assert, assertEquals } from "../../support/assert.js";
+import { slowTest } from "../../support/expect.js";
 import { faultyRuntime, STRIDE } from "../../support/faults.js";
 import { snapshot, writeFiles } from "../../support/folder.js";
 import { numbered, project } from "../../support/project.js";

@@ -5,15 +5,14 @@ import { join } from "../../../core/std/path.ts";
 import { loadRuntime } from "../../../mod.ts";
 import { assert, assertEquals } from "../../support/assert.js";
 import { commit, edit, repository } from "../../support/commits.js";
-import { assertIncludes, SLOW, testUnless, until } from "../../support/expect.js";
+import { assertIncludes, until } from "../../support/expect.js";
 import { startModule } from "../../support/processes.js";
 import { numbered } from "../../support/project.js";
-import { gnuMissing, gnuTest as test } from "../../support/system.js";
+import { slowGnuTest as test } from "../../support/system.js";
 
 /** Each round runs git some hundred times, so the suite takes a sample. WEIR_TEST_RUNS=24 takes every write. */
 const STRIDE = Math.ceil(24 / (Number(process.env.WEIR_TEST_RUNS) || 1));
 const KILLS = Number(process.env.WEIR_TEST_KILLS) || 4;
-const slowTest = testUnless(gnuMissing || SLOW);
 const real = await loadRuntime();
 
 /** The real runtime, until `strikes` picks a write. That fails, and with `stops` so does all that follows. */
@@ -85,7 +84,7 @@ async function recovered(p, label) {
 
 for (const verb of ["land", "undo"]) {
   for (const stops of [false, true]) {
-    slowTest(
+    test(
       `${verb === "land" ? "a landing" : "its undo"} that ${
         stops ? "stops" : "fails"
       } at a write is all old or all new, and can go on`,
@@ -154,7 +153,7 @@ test("a landing that stopped before the branch moved is given up if the person h
   }
 });
 
-slowTest(`a process killed ${KILLS} times while it lands and undoes loses nothing`, async () => {
+test(`a process killed ${KILLS} times while it lands and undoes loses nothing`, async () => {
   await using p = await prepared();
   const journal = join(await p.tree(), "../../../journal/steps.json");
   let recoveries = 0;

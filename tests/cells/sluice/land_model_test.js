@@ -7,7 +7,7 @@ import { repository } from "../../support/commits.js";
 import { seeded } from "../../support/file_operations.js";
 import { writeFiles } from "../../support/folder.js";
 import { git } from "../../support/project.js";
-import { gnuTest as test } from "../../support/system.js";
+import { slowGnuTest as test } from "../../support/system.js";
 
 const PATHS = ["a", "b", "d/new"];
 const file = { path: fc.constantFrom(...PATHS), line: fc.nat(30) };

@@ -7,7 +7,7 @@ import { cliProject } from "../../support/cli.js";
 import { commit, edit, refusal, repository } from "../../support/commits.js";
 import { assertIncludes, failure } from "../../support/expect.js";
 import { commitAll, git, numbered } from "../../support/project.js";
-import { gnuTest as test } from "../../support/system.js";
+import { slowGnuTest as test } from "../../support/system.js";
 
 test("after commits or a review, a newer or amended commit is refused until the reader looks again", async () => {
   await using p = await repository();

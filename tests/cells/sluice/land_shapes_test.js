@@ -6,7 +6,7 @@ import { commit, edit, refusal, repository } from "../../support/commits.js";
 import { assertIncludes, failure } from "../../support/expect.js";
 import { writeFiles } from "../../support/folder.js";
 import { commitAll, git, numbered } from "../../support/project.js";
-import { gnuTest as test } from "../../support/system.js";
+import { slowGnuTest as test } from "../../support/system.js";
 
 function init(folder, ...flags) {
   git(folder, "init", "-q", ...flags);

@@ -7,7 +7,7 @@ import { dirname, join } from "../../../core/std/path.ts";
 import { assert } from "../../support/assert.js";
 import { seeded } from "../../support/file_operations.js";
 import { project } from "../../support/project.js";
-import { test } from "../../support/testing.js";
+import { slowTest as test } from "../../support/expect.js";
 
 const [REVIEWED, IGNORED] = [["one", "d/two", "n/new"], [".env", "dist/out", "dist/new"]];
 const FILES = [...REVIEWED, ...IGNORED];

@@ -6,6 +6,7 @@ import { join } from "../../../../core/std/path.ts";
 import { assertEquals } from "../../../support/assert.js";
 import { testNeeding } from "../../../support/containers.js";
 import { snapshot } from "../../../support/folder.js";
+import { SLOW } from "../../../support/expect.js";
 import { gnuMissing } from "../../../support/system.js";
 import { MISSING, staged, SYSTEM } from "./staged.js";
 
@@ -28,7 +29,7 @@ for (const [manager, range] of [["npm", "*"], ["pnpm", "workspace:*"]]) {
   const absent = spawnSync(manager, ["--version"]).status !== 0 && `${manager} is missing`;
   for (const [isolation, missing] of Object.entries(MISSING)) {
     const lent = isolation !== "wslc" || fs.existsSync("/usr/bin/node");
-    testNeeding(missing || absent || gnuMissing || !lent && "/usr/bin/node is missing")(
+    testNeeding(SLOW || missing || absent || gnuMissing || !lent && "/usr/bin/node is missing")(
       `${isolation}: a command in a workspace of ${manager}'s runs the staged packages`,
       async () => {
         await using weir = await staged(isolation, {
