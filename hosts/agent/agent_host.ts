@@ -143,6 +143,8 @@ export interface AgentHost {
   title: string;
   /** Files and folders of a project that make the host run code. */
   projectSettings: readonly string[];
+  /** Those of them that it can read again during a run, and that then run within the launcher's reach. */
+  reloads?: readonly string[];
   /** Returns the part of such a file that can run code. The default is all of it. */
   codeIn?(text: string): string;
   /** What can still run the stage's code within the launcher's reach, for the notice at the start. */

@@ -19,6 +19,7 @@ import { findHost } from "./hosts/mod.ts";
 import { Lines } from "./lines.ts";
 import { describeStart } from "./notices.ts";
 import { proofCommand, requireProof } from "./proof.ts";
+import { watchReloaded } from "./reload.ts";
 import { makeRunFolder } from "./run_folder.ts";
 import { AgentSession } from "./session.ts";
 import { findFlag } from "./settings_files.ts";
@@ -120,6 +121,8 @@ async function launchWith(weir: Weir, options: AgentOptions, cleanup: Cleanup): 
   const obstacle = host.obstacle?.(launch);
   if (obstacle) throw refusal(host, obstacle);
   const unreviewed = findUnreviewed(host, launch);
+  const reloaded = watchReloaded(host, launch);
+  cleanup.push(() => reloaded[Symbol.dispose]());
 
   const launcher = join(resolveLinks(runtime, weir.context.home), "agents");
   const own = makeRunFolder(runtime, launcher);
@@ -183,7 +186,16 @@ async function launchWith(weir: Weir, options: AgentOptions, cleanup: Cleanup): 
   const attended = terminal.isTerminal("stdin") && terminal.isTerminal("stdout") &&
     !findFlag(args, host.unattendedFlags);
   const bounds = { launcher, folders };
-  const session = new AgentSession({ host, sluice, launch, shims, lines, bounds, attended });
+  const session = new AgentSession({
+    host,
+    sluice,
+    launch,
+    shims,
+    lines,
+    bounds,
+    attended,
+    reloaded,
+  });
   cleanup.push(
     () => lines.close(),
     () =>

@@ -8,6 +8,7 @@ import type { AgentHost, Launch, Session, Shims, Verdict } from "./agent_host.ts
 import type { ShimCall } from "./calls.ts";
 import { type Bounds, refusalFor } from "./file_tools.ts";
 import { describeFindings, describeHold, type Lines, placeLine } from "./lines.ts";
+import type { ReloadWatch } from "./reload.ts";
 
 export interface SessionParts {
   host: AgentHost;
@@ -18,6 +19,7 @@ export interface SessionParts {
   bounds: Bounds;
   /** Whether a person is there to answer the host's prompt. */
   attended: boolean;
+  reloaded: ReloadWatch;
 }
 
 /** A line that the host never runs, because the person said no, is forgotten after this many others. */
@@ -39,7 +41,7 @@ export class AgentSession implements Session {
 
   /** Answers one run of a shim, and returns its exit status. */
   async answer(call: ShimCall): Promise<number> {
-    const { host, lines } = this.#parts;
+    const { host, lines, reloaded } = this.#parts;
     if (call.kind === "hook") {
       const output = await host.hook(JSON.parse(call.body), this);
       if (output) await call.write("stdout", JSON.stringify(output));
@@ -49,11 +51,12 @@ export class AgentSession implements Session {
     if (shell.line.trim() === "") return 0;
     const pass = this.#allowed.get(shell.key);
     this.#allowed.delete(shell.key);
-    return await lines.run(shell, pass !== undefined && !pass.wasDeclined?.(), call);
+    const isAllowed = pass !== undefined && !pass.wasDeclined?.() && !reloaded.doubt();
+    return await lines.run(shell, isAllowed, call);
   }
 
   async judge(line: string, cwd: string): Promise<Verdict> {
-    const { sluice, attended } = this.#parts;
+    const { sluice, attended, reloaded } = this.#parts;
     const reason = this.checkPaths("read", [cwd], cwd) ?? this.#checkNames(line);
     if (reason) return { action: "refuse", reason };
     // With nobody to ask, the gate holds the line where it runs, and the stage's log has it.
@@ -61,9 +64,13 @@ export class AgentSession implements Session {
     const placed = placeLine(this.launch, line, cwd);
     const { findings } = (await sluice.check(placed.command, { cwd: placed.cwd })).data;
     if (findings.length === 0) return { action: "run" };
-    return attended && !findings.some((finding) => finding.protected)
-      ? { action: "ask", reason: describeFindings(findings) }
-      : { action: "refuse", reason: describeHold(findings) };
+    if (!attended || findings.some((finding) => finding.protected)) {
+      return { action: "refuse", reason: describeHold(findings) };
+    }
+    const doubt = reloaded.doubt();
+    return doubt
+      ? { action: "refuse", reason: `${describeFindings(findings)}\nNothing ran. ${doubt}` }
+      : { action: "ask", reason: describeFindings(findings) };
   }
 
   async askOnce(line: string, cwd: string, wasDeclined?: () => boolean): Promise<Verdict> {

@@ -28,8 +28,8 @@ const sandboxFlag = ({ args }: Launch) => valuesOf(args, ["-s", "--sandbox"]).at
 export const codex: AgentHost = {
   title: "Codex",
   projectSettings: [".codex/config.toml", ".codex/hooks.json", ".codex/rules"],
-  withinReach:
-    "an MCP server that is added after the start, as by /new once the agent has changed .codex",
+  reloads: [".codex/config.toml"],
+  withinReach: "a helper that fetches a key, or an MCP server that you add after the start",
   refusedFlags: ["--ignore-rules", "--approve-for-me", "--worktree", "--remote", "--cloud"],
   unattendedFlags: ["exec", "e", "review", ...BYPASS],
   hasSandbox: (launch) => sandboxFlag(launch) !== NO_SANDBOX && !findFlag(launch.args, BYPASS),

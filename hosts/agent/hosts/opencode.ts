@@ -14,6 +14,7 @@ import { SPAWN_APART, spawnApart } from "./spawn_apart.ts";
 const CONFIG_FILES = ["opencode.json", "opencode.jsonc"].flatMap((
   name,
 ) => [name, `.opencode/${name}`]);
+const CODE_FOLDERS = ["plugin", "plugins", "tool", "tools"].map((name) => `.opencode/${name}`);
 const EDIT_TOOLS = ["write", "edit", "multiedit", "apply_patch", "patch"];
 
 /** Each marker is a program of its own, so that "always" covers no later call. */
@@ -106,11 +107,11 @@ function folderOf({ runtime, home }: Launch, kind: string, usual: string): strin
 
 export const opencode: AgentHost = {
   title: "OpenCode",
-  projectSettings: [
-    ...CONFIG_FILES,
-    ...["plugin", "plugins", "tool", "tools", "package.json"].map((name) => `.opencode/${name}`),
-  ],
-  withinReach: "a plugin that imports it, or by a reload once the agent has changed .opencode",
+  projectSettings: [...CONFIG_FILES, ...CODE_FOLDERS, ".opencode/package.json"],
+  reloads: [...CONFIG_FILES, ...CODE_FOLDERS],
+  // OpenCode adds this key to a file that lacks it.
+  codeIn: (text) => text.replace(/^\s*\{(\s*"\$schema": "[^"]*",)?/, "{"),
+  withinReach: "a plugin that imports it",
   refusedFlags: ["--pure", "--attach", "--port", "--hostname", "--mdns"],
   unattendedFlags: ["run", "--auto"],
 

@@ -51,7 +51,8 @@ export default function (pi) {
 export const pi: AgentHost = {
   title: "pi",
   projectSettings: [".pi/settings.json", ".pi/mcp.json", ".pi/extensions"],
-  withinReach: "an extension that imports it, or by /reload or /new once the agent has changed .pi",
+  reloads: [".pi/settings.json", ".pi/extensions"],
+  withinReach: "an extension that imports it",
   refusedFlags: [],
   unattendedFlags: ["-p", "--print", "--mode"],
 

@@ -50,7 +50,7 @@ test("auto does not fall back when something must be hidden", async () => {
 test("doctor says that bubblewrap confines only after an outside write has failed", async () => {
   await using project = cliProject({}, AUTO);
   const working = bubblewrapCheck(await project.json(["doctor"]));
-  assertEquals(working.state, "ok");
+  assertEquals(working.state, "ok", working.detail);
   assertIncludes(working.detail, "confines");
 
   const content = '#!/bin/sh\nwhile [ "$1" != -- ]; do shift; done; shift; exec "$@"\n';
@@ -58,5 +58,5 @@ test("doctor says that bubblewrap confines only after an outside write has faile
   using path = tempFolder({ bwrap: { content, mode: 0o755 } });
   const env = { PATH: `${path.path}:${hollow.env.PATH}` };
   const report = await project.json(["doctor"], { env });
-  assertEquals([report.ok, bubblewrapCheck(report).state], [false, "fail"]);
+  assertEquals([report.ok, bubblewrapCheck(report).state], [false, "fail"], JSON.stringify(report));
 });
