@@ -1,6 +1,7 @@
 // The first run under bubblewrap, where large ignored folders are overlaid and not copied.
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
+import process from "node:process";
 import { join } from "../../core/std/path.ts";
 import { MISSING } from "../cells/sluice/isolation/staged.js";
 import { largeProject, marginRow, ONE_EDIT, ratioRow, sh } from "./large_project.js";
@@ -21,10 +22,12 @@ export default async () => {
     prepare: () => (fs.existsSync(home) && fs.renameSync(home, `${home}${round++}`), flush()),
     run: () => weir(["run", line], command),
   });
+  const { bundle } = buildForNpm();
   const first = await medians({
     one: firstRun(project),
     edits: firstRun(project, ONE_EDIT),
-    npm: firstRun(project, ONE_EDIT, ["node", buildForNpm().bundle]),
+    npm: firstRun(project, ONE_EDIT, ["node", bundle]),
+    npmOnDeno: firstRun(project, ONE_EDIT, [process.execPath, "run", "-A", bundle]),
     ten: firstRun(larger),
     cp: {
       prepare: flush,
@@ -47,6 +50,7 @@ export default async () => {
     ratioRow("The same, with ten times the ignored files", first.ten, first.one, "as above", 1.2),
     ratioRow("A first run there that edits a file", first.edits, first.cp, "`cp -a`", 0.25),
     ratioRow("The same, from npm, on Node", first.npm, first.cp, "`cp -a`", 0.25),
+    ratioRow("The same, from npm, on Deno", first.npmOnDeno, first.cp, "`cp -a`", 0.25),
     marginRow(
       "A later `weir run` there, which starts the keeper too",
       later.sandboxed,

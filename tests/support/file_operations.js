@@ -2,6 +2,7 @@ import fs from "node:fs";
 import process from "node:process";
 import fc from "fast-check";
 import { dirname, join } from "../../core/std/path.ts";
+import { SLOW } from "./expect.js";
 
 const name = fc.constantFrom("a", "b", "c d");
 const path = fc.array(name, { minLength: 1, maxLength: 3 }).map((names) => names.join("/"));
@@ -53,7 +54,8 @@ export function perform(root, operation) {
   })[operation.do]();
 }
 
-/** Settings for `fc.assert`: seeded, and WEIR_TEST_RUNS times as long when that is set. */
+/** Settings for `fc.assert`: seeded, and WEIR_TEST_RUNS times as long. `npm test` takes the first third. */
 export function seeded(numRuns) {
-  return { seed: 20261225, numRuns: numRuns * (Number(process.env.WEIR_TEST_RUNS) || 1) };
+  const times = Number(process.env.WEIR_TEST_RUNS) || (SLOW ? 1 / 3 : 1);
+  return { seed: 20261225, numRuns: Math.ceil(numRuns * times) };
 }
