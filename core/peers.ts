@@ -10,6 +10,7 @@ import type { Runtime } from "./runtime/mod.ts";
 import { join } from "./std/path.ts";
 import { randomName } from "./text.ts";
 import { sleep } from "./wait.ts";
+import { watchFolder } from "./watch.ts";
 
 /** Another Weir process of this user. */
 export interface Peer {
@@ -44,7 +45,7 @@ export function serve(
   };
   removeDeadMailboxes(runtime, home);
   makePrivateFolder(runtime, box);
-  const stopWatching = watchOrPoll(runtime, box, collect);
+  const stopWatching = watchFolder(runtime, box, collect);
   collect();
   return async () => {
     stopWatching();
@@ -81,16 +82,6 @@ export function findPeers(runtime: Runtime, home: string): Peer[] {
       runtime.remove(question);
     },
   }));
-}
-
-/** Polls when a watch fails, because editors and dev servers can use up the system's watches. */
-function watchOrPoll(runtime: Runtime, folder: string, onChange: () => void): () => void {
-  try {
-    return runtime.watch(folder, onChange);
-  } catch {
-    const timer = setInterval(onChange, 50);
-    return () => clearInterval(timer);
-  }
 }
 
 /** Writes a message so that its reader never sees half of it. */

@@ -9,6 +9,7 @@ import { openPipe, type PipeWriter } from "../../core/runtime/named_pipe.ts";
 import { join } from "../../core/std/path.ts";
 import { encode, endLine } from "../../core/text.ts";
 import { sleep } from "../../core/wait.ts";
+import { watchFolder } from "../../core/watch.ts";
 
 /** One run of a shim. */
 export interface ShimCall {
@@ -51,34 +52,11 @@ export function serveCalls(
       answering.add(work);
     }
   }
-  const stopWatching = watchAndPoll(runtime, ready, collect, POLL_MS);
+  const stopWatching = watchFolder(runtime, ready, collect, POLL_MS);
   return async () => {
     stopWatching();
     closing.abort();
     await Promise.all(answering);
-  };
-}
-
-/**
- * Calls `look` when a folder changes, and every `ms` too, since events can be late and the system's
- * watches can run out.
- */
-export function watchAndPoll(
-  runtime: Runtime,
-  folder: string,
-  look: () => void,
-  ms: number,
-): () => void {
-  const timer = setInterval(look, ms);
-  let stop = () => {};
-  try {
-    stop = runtime.watch(folder, look);
-  } catch {
-    // The timer is enough.
-  }
-  return () => {
-    clearInterval(timer);
-    stop();
   };
 }
 

@@ -9,8 +9,8 @@ import { below } from "../../core/platform.ts";
 import type { Runtime } from "../../core/runtime/mod.ts";
 import { dirname } from "../../core/std/path.ts";
 import { quoted } from "../../core/text.ts";
+import { watchFolder } from "../../core/watch.ts";
 import type { Json, Keep, Launch } from "./agent_host.ts";
-import { watchAndPoll } from "./calls.ts";
 import { parseObject, textIn } from "./settings_files.ts";
 
 const POLL_MS = 500;
@@ -88,7 +88,7 @@ export async function copyAndFollow(
   }
 
   await look();
-  const stopWatching = watchAndPoll(runtime, dirname(copy), look, POLL_MS);
+  const stopWatching = watchFolder(runtime, dirname(copy), look, POLL_MS);
   return async () => {
     stopWatching();
     await look();
