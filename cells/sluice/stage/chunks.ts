@@ -5,6 +5,8 @@ import type { Item } from "./item.ts";
 /** The size of every chunk but the last, so that the chunks of two contents line up. */
 const CHUNK_BYTES = 1024 * 1024;
 const LARGE_BYTES = 16 * 1024 * 1024;
+/** The garbage collector frees strings of this size soon, and lets larger ones pile up. */
+const SEARCH_BYTES = 32 * 1024;
 
 export function isLarge({ size }: Pick<Item, "size">): boolean {
   return size > LARGE_BYTES;
@@ -33,9 +35,9 @@ export function* readInChunks(
   }
 }
 
-export function* split(bytes: Uint8Array): Generator<Uint8Array> {
-  for (let offset = 0; offset < bytes.length; offset += CHUNK_BYTES) {
-    yield bytes.subarray(offset, offset + CHUNK_BYTES);
+export function* split(bytes: Uint8Array, size = CHUNK_BYTES): Generator<Uint8Array> {
+  for (let offset = 0; offset < bytes.length; offset += size) {
+    yield bytes.subarray(offset, offset + size);
   }
 }
 
@@ -53,10 +55,12 @@ export function holdsText(item: Item, text: string): boolean {
   // Strings are searched many times faster than buffers on Deno.
   const wanted = Buffer.from(text).toString("latin1");
   let tail = "";
-  for (const { buffer, byteOffset, length } of chunksOf(item)) {
-    const part = tail + Buffer.from(buffer, byteOffset, length).toString("latin1");
-    if (part.includes(wanted)) return true;
-    tail = part.slice(-wanted.length);
+  for (const chunk of chunksOf(item)) {
+    for (const { buffer, byteOffset, length } of split(chunk, SEARCH_BYTES)) {
+      const part = tail + Buffer.from(buffer, byteOffset, length).toString("latin1");
+      if (part.includes(wanted)) return true;
+      tail = part.slice(-wanted.length);
+    }
   }
   return false;
 }

@@ -1,7 +1,7 @@
 // A file of over 16 MB is read piece by piece, with the same checks as a small one.
 import { Buffer } from "node:buffer";
 import fs from "node:fs";
-import { chunksOf } from "../../../cells/sluice/stage/chunks.ts";
+import { chunksOf, holdsText } from "../../../cells/sluice/stage/chunks.ts";
 import { digest, itemOf } from "../../../cells/sluice/stage/item.ts";
 import { join } from "../../../core/std/path.ts";
 import { loadRuntime } from "../../../mod.ts";
@@ -84,4 +84,17 @@ test("a large file that is rewritten during an apply does not land", async () =>
 
 test("a large file has the digest that it would have if it were read whole", () => {
   assertEquals(digest(chunksOf(itemOf("file", 0, BIG))), digest([BIG]));
+});
+
+test("a text is found wherever the pieces of a large file divide it", () => {
+  const text = "/stage/été";
+  const bytes = Buffer.alloc(17 * MB);
+  const item = itemOf("file", 0, bytes);
+  assertEquals(holdsText(item, text), false);
+  for (const edge of [64 * 1024, MB]) {
+    for (let before = 0; before <= Buffer.byteLength(text); before++) {
+      bytes.fill(0).write(text, edge - before);
+      assert(holdsText(item, text), `${before} bytes before ${edge}`);
+    }
+  }
 });
