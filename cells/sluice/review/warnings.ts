@@ -1,5 +1,4 @@
 /** What a reader should know before approving a change. Each warning is one entry of `CHECKS`. */
-import { Buffer } from "node:buffer";
 import { lineStarts } from "../../../core/diff/mod.ts";
 import { reservedOnWindows } from "../../../core/platform.ts";
 import { listFirst } from "../../../core/text.ts";
@@ -9,7 +8,7 @@ import { updatesFor } from "../apply/updates.ts";
 import { branchNotes } from "../git/notes.ts";
 import { listReasons } from "../listing.ts";
 import { type Problem, unreadable } from "../stage/problem.ts";
-import { holdsText } from "../stage/chunks.ts";
+import { chunksOf, holdsText } from "../stage/chunks.ts";
 import { NO_BYTES } from "../stage/item.ts";
 import type { Stage } from "../stage/stage.ts";
 import { type FileChange, filesWith, type Part, pathsOf } from "./file_change.ts";
@@ -66,14 +65,13 @@ function withReservedName({ path, from, before, parts }: FileChange, why: string
 }
 
 export function partsWithStagePath({ after, parts }: FileChange, { folder }: Stage): Part[] {
-  const holdsPath = ({ buffer, byteOffset, length }: Uint8Array) =>
-    Buffer.from(buffer, byteOffset, length).includes(folder);
-  if (!after || !holdsText(after, folder)) return [];
+  if (!after || !holdsText(chunksOf(after), folder)) return [];
   const bytes = parts.some(({ hunk }) => hunk) ? after.read() : NO_BYTES;
   const starts = lineStarts(bytes);
   return parts.filter(({ kind, hunk }) => {
     if (!hunk) return kind !== "rename" && kind !== "mode";
-    return holdsPath(bytes.subarray(starts[hunk.newStart], starts[hunk.newStart + hunk.newLines]));
+    const lines = bytes.subarray(starts[hunk.newStart], starts[hunk.newStart + hunk.newLines]);
+    return holdsText([lines], folder);
   });
 }
 

@@ -50,12 +50,12 @@ export function sameChunks(a: Iterable<Uint8Array>, b: Iterable<Uint8Array>): bo
   return others.next().done === true;
 }
 
-/** Whether an item's content holds this text, even across two chunks. */
-export function holdsText(item: Item, text: string): boolean {
+/** Whether a content holds this text, even across two chunks. */
+export function holdsText(chunks: Iterable<Uint8Array>, text: string): boolean {
   // Strings are searched many times faster than buffers on Deno.
   const wanted = Buffer.from(text).toString("latin1");
   let tail = "";
-  for (const chunk of chunksOf(item)) {
+  for (const chunk of chunks) {
     for (const { buffer, byteOffset, length } of split(chunk, SEARCH_BYTES)) {
       const part = tail + Buffer.from(buffer, byteOffset, length).toString("latin1");
       if (part.includes(wanted)) return true;

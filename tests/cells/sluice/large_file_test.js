@@ -90,11 +90,11 @@ test("a text is found wherever the pieces of a large file divide it", () => {
   const text = "/stage/été";
   const bytes = Buffer.alloc(17 * MB);
   const item = itemOf("file", 0, bytes);
-  assertEquals(holdsText(item, text), false);
+  assertEquals(holdsText(chunksOf(item), text), false);
   for (const edge of [64 * 1024, MB]) {
     for (let before = 0; before <= Buffer.byteLength(text); before++) {
       bytes.fill(0).write(text, edge - before);
-      assert(holdsText(item, text), `${before} bytes before ${edge}`);
+      assert(holdsText(chunksOf(item), text), `${before} bytes before ${edge}`);
     }
   }
 });
