@@ -53,16 +53,18 @@ export function copyBatch(calls: FileCalls, jobs: CopyJob[]): CopyBatch {
 function stampBatch(
   calls: FileCalls,
   stamp: typeof stampOf,
-  root: string,
-  paths: string,
+  { root, paths, into }: { root: string; paths: string; into: Float64Array },
 ): Float64Array {
-  return Float64Array.from(paths.split("\0"), (path) => {
+  for (let index = into.length - 1, end = paths.length; index >= 0; index--) {
+    const start = paths.lastIndexOf("\0", end - 1) + 1;
     try {
-      return stamp(calls.stat(`${root}/${path}`));
+      into[index] = stamp(calls.stat(`${root}/${paths.slice(start, end)}`));
     } catch {
-      return 0;
+      into[index] = 0;
     }
-  });
+    end = start - 1;
+  }
+  return into;
 }
 
 /**
@@ -74,9 +76,9 @@ function stampBatch(
  * to a variable or a property, since `esbuild --keep-names` wraps those in a helper. Methods are safe.
  */
 export function handlerSource(calls: string, post: string): string {
-  return `((calls) => ({ jobs, root, paths }) => {
-    const answer = jobs ? (${copyBatch})(calls, jobs) : (${stampBatch})(calls, ${stampOf}, root, paths);
-    ${post}(answer, [(answer.kept ?? answer).buffer]);
+  return `((calls) => ({ jobs, ...request }) => {
+    const answer = jobs ? (${copyBatch})(calls, jobs) : (${stampBatch})(calls, ${stampOf}, request);
+    ${post}(answer, jobs ? [answer.kept.buffer] : []);
   })(${calls})`;
 }
 
@@ -94,7 +96,8 @@ export function threadChannel(
   return {
     copyFiles: (jobs) => ask({ jobs }),
     // One long string is sent to a thread much faster than many short ones.
-    stamps: (root, paths) => ask({ root, paths: paths.join("\0") }),
+    stamps: (root, paths, into = new Float64Array(paths.length)) =>
+      ask({ root, paths: paths.join("\0"), into }),
     answer: (value) => waiting.shift()?.resolve(value as never),
     fail: (error) => waiting.splice(0).forEach(({ reject }) => reject(error)),
     close,

@@ -69,8 +69,11 @@ export interface CopyBatch {
 export interface FileThread {
   /** Like `Runtime.copyFiles`. Batches are answered in order. */
   copyFiles(jobs: CopyJob[]): Promise<CopyBatch>;
-  /** For each path below `root`, a number that changes when its `Stat` does, or 0 when there is none. */
-  stamps(root: string, paths: readonly string[]): Promise<Float64Array>;
+  /**
+   * For each path below `root`, a number that changes when its `Stat` does, or 0 when there is none.
+   * `into` is shared memory, in which they appear one by one, from the last to the first.
+   */
+  stamps(root: string, paths: readonly string[], into?: Float64Array): Promise<Float64Array>;
   /** Ends the thread. */
   close(): void;
 }

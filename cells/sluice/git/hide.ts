@@ -27,10 +27,12 @@ export async function hideMissing(
   const { runtime, record, tree, real } = stage;
   const prefix = folder === "" && record.outer ? `${record.outer.prefix}/` : "";
   const own = tree.full(childOf(folder, ".git"));
-  const missing = indexPaths(runtime, { own, common: own }).filter((name) => {
+  const pathOf = (name: string) => childOf(folder, name.slice(prefix.length));
+  const mayLack = (name: string) => !name.startsWith(prefix) || !copied.has(pathOf(name));
+  const missing = indexPaths(runtime, { own, common: own }, mayLack).filter((name) => {
     if (!name.startsWith(prefix)) return true;
-    const path = childOf(folder, name.slice(prefix.length));
-    if (copied.has(path) || tree.item(path)) return false;
+    const path = pathOf(name);
+    if (tree.item(path)) return false;
     if (isSparse(name)) return true;
     // A file that the person has deleted is deleted in the stage too. One that cannot be looked at is not.
     return unlessUnreadable(() => real.item(path) !== undefined) ?? true;

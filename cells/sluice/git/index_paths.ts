@@ -12,12 +12,18 @@ const STAT_BYTES = 40;
 const EXTENDED_FLAG = 0x4000;
 const LONGEST_PATH = 4096;
 
-/** Returns each tracked path once, from the repository's top. A damaged index has none. */
-export function indexPaths(runtime: Runtime, git: GitFolders): string[] {
+type Filter = (path: string) => boolean;
+
+/** Returns each tracked path that is wanted, once, from the repository's top. A damaged index has none. */
+export function indexPaths(
+  runtime: Runtime,
+  git: GitFolders,
+  isWanted: Filter = () => true,
+): string[] {
   const idBytes = objectFormat(runtime, git) === "sha256" ? 32 : 20;
   const read = (name: string) => {
     const { buffer, byteOffset, length } = readGitFile(runtime, join(git.own, name)) ?? Buffer.of();
-    return parseIndex(Buffer.from(buffer, byteOffset, length), idBytes);
+    return parseIndex(Buffer.from(buffer, byteOffset, length), idBytes, isWanted);
   };
   const all = unlessUnreadable(() => {
     const { paths, link } = read("index");
@@ -31,8 +37,15 @@ export function indexPaths(runtime: Runtime, git: GitFolders): string[] {
   return all.filter((path, at) => path !== "" && path !== all[at - 1] && !path.endsWith("/"));
 }
 
-/** Returns the entries' paths and the `link` extension. Throws when the bytes are not an index. */
-function parseIndex(bytes: Buffer, idBytes: number): { paths: string[]; link?: Buffer } {
+/**
+ * Returns the entries' paths, with "" for one that is not wanted, and the `link` extension. Throws
+ * when the bytes are not an index.
+ */
+function parseIndex(
+  bytes: Buffer,
+  idBytes: number,
+  isWanted: Filter,
+): { paths: string[]; link?: Buffer } {
   if (bytes.toString("latin1", 0, 4) !== "DIRC") throw new RangeError("Not an index.");
   const isCompressed = bytes.readUInt32BE(4) === 4;
   const paths = [];
@@ -51,14 +64,10 @@ function parseIndex(bytes: Buffer, idBytes: number): { paths: string[]; link?: B
     }
     const end = bytes.indexOf(0, at);
     if (end < 0) throw new RangeError("The index is cut short.");
-    if (isCompressed) {
-      length += bytes.copy(name, length, at, end);
-      paths.push(name.toString("utf8", 0, length));
-      at = end + 1;
-    } else {
-      paths.push(bytes.toString("utf8", at, end));
-      at = entry + ((end - entry + 8) & ~7);
-    }
+    if (isCompressed) length += bytes.copy(name, length, at, end);
+    const path = isCompressed ? name.toString("utf8", 0, length) : bytes.toString("utf8", at, end);
+    paths.push(isWanted(path) ? path : "");
+    at = isCompressed ? end + 1 : entry + ((end - entry + 8) & ~7);
   }
   while (at < bytes.length - idBytes) {
     const end = at + 8 + bytes.readUInt32BE(at + 4);

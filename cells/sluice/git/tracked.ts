@@ -21,7 +21,7 @@ export function trackedFiles(
   if (!git) return [];
   const prefix = outer?.prefix ?? prefixOf(runtime, git, full);
   const start = prefix === "" ? "" : `${prefix}/`;
-  return indexPaths(runtime, git).filter((path) => path.startsWith(start))
+  return indexPaths(runtime, git, (path) => path.startsWith(start))
     .map((path) => childOf(folder, path.slice(start.length)));
 }
 

@@ -101,7 +101,7 @@ export class BaseFile {
   write(base: Snapshot, coverage: Coverage): Promise<BaseFile> {
     const { pack } = this;
     const { items: stored } = this.#parts;
-    if (stored && base === this.base) return this.#store({ ...this.#parts, coverage }, stored);
+    if (stored && base === this.base) return this.writeStored(stored, coverage);
     let isPackTold = false;
     const items = new Map<string, StoredItem>();
     for (const [path, item] of base.entries()) {
@@ -113,6 +113,11 @@ export class BaseFile {
       isPackTold ||= item.size > 0;
       items.set(path, pack.add(item));
     }
+    return this.writeStored(items, coverage);
+  }
+
+  /** Like `write`, for items that are all in the pack already. */
+  writeStored(items: Map<string, StoredItem>, coverage: Coverage): Promise<BaseFile> {
     return this.#store({ ...this.#parts, coverage }, items);
   }
 

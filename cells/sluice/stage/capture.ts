@@ -4,9 +4,10 @@ import { isDraftName, namesIn } from "../../../core/files.ts";
 import type { Stat } from "../../../core/runtime/mod.ts";
 import { formatBytes } from "../../../core/text.ts";
 import { sleep } from "../../../core/wait.ts";
+import type { FileList } from "./file_list.ts";
 import type { Matcher } from "./ignore_rules.ts";
 import { type Item, same } from "./item.ts";
-import { childOf, nameOf, parentOf, withAncestors } from "./paths.ts";
+import { addWithAncestors, childOf, nameOf, parentOf } from "./paths.ts";
 import { Prescan } from "./prescan.ts";
 import { type Problem, unreadable } from "./problem.ts";
 import { Snapshot } from "./snapshot.ts";
@@ -26,6 +27,8 @@ export interface CaptureRules {
   maxFileBytes?: number;
   /** The capture stops soon after the new files exceed this. */
   maxBytes?: number;
+  /** Takes the new files, which the snapshot and `items` then lack. */
+  newFiles?: FileList;
   signal?: AbortSignal;
 }
 
@@ -144,12 +147,11 @@ class Walk {
     const { isStaged } = this.#tree;
     const side = isStaged ? "stageStamp" : "realStamp";
     using ahead = new Prescan(this.#tree, this.#base);
-    let stamps: ArrayLike<number> | undefined;
     let position = -1;
 
     for (const [path, item] of this.#base.entries()) {
       if (this.#shouldPause()) await this.#pause();
-      if (++position === ahead.start) stamps = await ahead.stamps;
+      position++;
       const above = this.#closed.size > 0 ? this.#closed.get(parentOf(path)) : undefined;
       if (above === "unreadable") {
         this.#closed.set(path, above);
@@ -157,7 +159,7 @@ class Walk {
       }
       const stored = item[side] ?? UNKNOWN;
       const cached = this.#rules.isQuick ? Math.abs(stored) : stored;
-      if (!above && cached !== UNKNOWN && stamps?.[position - ahead.start] === cached) continue;
+      if (!above && cached !== UNKNOWN && ahead.at(position) === cached) continue;
       try {
         const stat = above ? undefined : this.#tree.stat(path);
         if (stat && stampOf(stat) === cached) continue;
@@ -202,7 +204,9 @@ class Walk {
       if (stat.type !== "special" && this.#isIgnored(path, isFolder)) {
         this.#ignored.push(this.#tree.at(path, stat));
       } else if (!this.#skipIfUnreviewable(path, stat)) {
-        this.edits.set(path, this.#tree.at(path, stat));
+        const item = this.#tree.at(path, stat);
+        if (stat.type === "file" && this.#rules.newFiles) this.#rules.newFiles.push(item);
+        else this.edits.set(path, item);
         if (isFolder) this.#newFolders.push(path);
         else this.#bytes += stat.size;
       }
@@ -291,8 +295,7 @@ class Walk {
   }
 
   #keepAll(paths: Iterable<string>): void {
-    const unknown = [...paths].filter((path) => !this.#base.has(path));
-    for (const path of withAncestors(unknown)) this.#keep.add(path);
+    for (const path of paths) if (!this.#base.has(path)) addWithAncestors(this.#keep, path);
   }
 
   /** File calls block, so a long walk pauses now and then for breaks, progress and other calls. */

@@ -5,8 +5,7 @@ import { sleep } from "../../../core/wait.ts";
 
 /** Files to copy. Each one's job is made only when its turn comes, which keeps a large tree's memory small. */
 interface CopyPlan<T extends { size: number }> {
-  /** Emptied as the copy goes. */
-  files: T[];
+  files: Iterable<T> & { length: number };
   job(file: T): CopyJob;
   /** Takes each batch's outcome, in no particular order. */
   done(files: T[], batch: CopyBatch): void;
@@ -23,20 +22,16 @@ export async function copyAll<T extends { size: number }>(
   { files, job, done }: CopyPlan<T>,
   { signal, progress }: { signal?: AbortSignal; progress?: (progress: Progress) => void },
 ): Promise<void> {
-  const total = files.reverse().length;
+  const total = files.length;
+  const batches = batchesOf(files);
   let copied = 0;
   const failures: unknown[] = [];
 
   async function lane(copy: (jobs: CopyJob[]) => Promise<CopyBatch>): Promise<void> {
     try {
-      while (files.length > 0 && failures.length === 0) {
+      // The lanes share the batches, and one that fails ends them for all.
+      for (const batch of batches) {
         stopIfAborted(signal);
-        const batch: T[] = [];
-        let bytes = 0;
-        while (files.length > 0 && batch.length < BATCH.files && bytes < BATCH.bytes) {
-          bytes += files.at(-1)!.size;
-          batch.push(files.pop()!);
-        }
         done(batch, await copy(batch.map(job)));
         copied += batch.length;
         progress?.({ message: "Copying the project", done: copied, total });
@@ -61,6 +56,18 @@ export async function copyAll<T extends { size: number }>(
     threads.forEach((thread) => thread.close());
   }
   if (failures.length > 0) throw failures[0];
+}
+
+function* batchesOf<T extends { size: number }>(files: Iterable<T>): Generator<T[]> {
+  let batch: T[] = [];
+  let bytes = 0;
+  for (const file of files) {
+    batch.push(file);
+    if (batch.length < BATCH.files && (bytes += file.size) < BATCH.bytes) continue;
+    yield batch;
+    [batch, bytes] = [[], 0];
+  }
+  if (batch.length > 0) yield batch;
 }
 
 /** The error of a copy that failed, as the runtime would have thrown it. */

@@ -11,11 +11,12 @@ import type { VerbOptions } from "../verbs.ts";
 import { BaseFile } from "./base_file.ts";
 import { tiesBuild } from "./builds.ts";
 import { Coverage } from "./coverage.ts";
+import { FileList } from "./file_list.ts";
 import { chooseIgnored } from "./ignored.ts";
 import { stampRoots } from "./ignored_index.ts";
+import { parentOf } from "./paths.ts";
 import { captureReal } from "./real_folder.ts";
 import { FORMAT } from "./record.ts";
-import { Snapshot } from "./snapshot.ts";
 import { Stage } from "./stage.ts";
 import { TreeCopy } from "./tree_copy.ts";
 
@@ -34,13 +35,14 @@ export async function copyWorkspace(
   makePrivateFolder(runtime, stage.tree.root);
 
   options.progress?.({ message: "Reading the project" });
-  // The snapshot is dropped here, so that each item is freed as soon as it is copied.
-  const { found, rules, room } = await captureReal(stage, settings, options.signal)
-    .then(({ capture: { snapshot: _, ...found }, ...rest }) => ({ found, ...rest }));
-  const ties = [found.items, found.ignored]
-    .flatMap((items) => items.filter((item) => tiesBuild(stage, item)).map(({ path }) => path));
+  const files = new FileList(stage.real);
+  const { capture: found, rules, room } = await captureReal(stage, settings, options.signal, files);
+  const ties = [];
+  for (const items of [files, found.ignored]) {
+    for (const item of items) if (tiesBuild(stage, item)) ties.push(item.path);
+  }
   const copy = new TreeCopy(stage, found.startedAt, options);
-  await copy.add(found.items, "reviewable");
+  await copy.add(found.items, "reviewable", files);
   const synced = stage.pack.sync();
   synced.catch(() => {});
 
@@ -51,15 +53,17 @@ export async function copyWorkspace(
   const ignored = await chooseIgnored(stage, found.ignored, git.room, rules, project);
   await copy.add(ignored.items, "ignored");
   const nested = await copyRepositories(stage, settings, ignored.repositories, Infinity, options);
-  copy.finish();
+  const ignoredParents = found.ignored.map(({ path }) => parentOf(path));
+  copy.finish(new Set(["", ...found.repositories, ...ignoredParents]));
   runtime.chmod(stage.tree.root, runtime.lstat(workspace)!.mode | 0o700);
 
   const leftOut = [found.skipped, git.leftOut, ignored.leftOut, nested.leftOut, copy.leftOut]
     .flat();
   const coverage = new Coverage({ ignoredRoots: stampRoots(ignored.roots, copy.ignored), leftOut });
   await synced;
-  await Promise.all([
-    stage.save({ base: new Snapshot(copy.base), coverage, ignored: copy.ignored }),
+  const [baseFile] = await Promise.all([
+    stage.baseFile.writeStored(copy.base, coverage),
+    stage.save({ ignored: copy.ignored }),
     stage.saveRecord(),
   ]);
 
@@ -78,5 +82,5 @@ export async function copyWorkspace(
         "It would compile the real files and write beside them, so configure a new one in the stage.",
     );
   }
-  return { baseFile: stage.baseFile, warnings };
+  return { baseFile, warnings };
 }

@@ -24,10 +24,13 @@ export function ancestorsOf(path: string): string[] {
 /** Returns these paths and every folder above them. */
 export function withAncestors(paths: Iterable<string>): Set<string> {
   const all = new Set<string>();
-  for (let path of paths) {
-    for (; path !== "" && !all.has(path); path = parentOf(path)) all.add(path);
-  }
+  for (const path of paths) addWithAncestors(all, path);
   return all;
+}
+
+/** Adds a path, and the folders above it up to the first that the set has. */
+export function addWithAncestors(set: Set<string>, path: string): void {
+  for (; path !== "" && !set.has(path); path = parentOf(path)) set.add(path);
 }
 
 /** Whether `path` is `folder` or lies in it. */

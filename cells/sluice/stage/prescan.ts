@@ -1,25 +1,34 @@
 import type { Snapshot } from "./snapshot.ts";
+import { UNKNOWN } from "./stamp.ts";
 import type { Tree } from "./tree.ts";
 
 /** Below this many paths, starting a thread takes longer than the work. */
 const LEAST_PATHS = 12_000;
-/** The main thread takes the larger share, because it works while the other is still starting. */
-const OWN_SHARE = 0.55;
+/** The capture has a head start, so the thread is not sent this share of the paths. */
+const OWN_SHARE = 0.45;
 
-/** Stamps the second part of a large tree on another thread, while a capture reads the first. */
+/** Stamps a large tree from its end on another thread, until a capture that reads from its start meets it. */
 export class Prescan implements Disposable {
-  /** The position in the base at which the thread's part begins. */
-  readonly start: number = Infinity;
-  /** The stamps from there on. Empty if the thread fails, and the capture then does the work. */
-  readonly stamps: Promise<ArrayLike<number>> = Promise.resolve([]);
+  /** The position in the base of the first stamp. */
+  #start = Infinity;
+  #stamps: Float64Array = new Float64Array();
   #close?: () => void;
 
   constructor({ runtime, root }: Tree, base: Snapshot) {
-    if (base.size < LEAST_PATHS || runtime.cores < 2) return;
+    const { size } = base;
+    if (size < LEAST_PATHS || runtime.cores < 2) return;
     const thread = runtime.thread();
     this.#close = thread.close;
-    this.start = Math.floor(base.size * OWN_SHARE);
-    this.stamps = thread.stamps(root, [...base.keys()].slice(this.start)).catch(() => []);
+    this.#start = Math.floor(size * OWN_SHARE);
+    const bytes = (size - this.#start) * Float64Array.BYTES_PER_ELEMENT;
+    this.#stamps = new Float64Array(new SharedArrayBuffer(bytes));
+    // If the thread fails, the capture does all the work.
+    thread.stamps(root, [...base.keys()].slice(this.#start), this.#stamps).catch(() => {});
+  }
+
+  /** The stamp of the path at this position in the base, if the thread has come that far. */
+  at(position: number): number {
+    return position < this.#start ? UNKNOWN : this.#stamps[position - this.#start];
   }
 
   [Symbol.dispose](): void {

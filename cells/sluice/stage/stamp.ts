@@ -16,11 +16,13 @@ export function trustedStamp(stat: Stat, seenAt: number): number {
   return (stat.ctime + 1) * 1000 + clockLag <= seenAt ? stampOf(stat) : UNKNOWN;
 }
 
-/**
- * Returns the stamp for a copy that is too fresh to trust. A copy keeps its original's mtime. If that
- * is old, any ordinary edit changes it, so the stamp is kept, negated, for a quick capture to accept.
- */
-export function weakStamp(stamp: number, mtime: number, seenAt: number): number {
+/** Whether any ordinary edit after `seenAt` would change a file's mtime. */
+export function hasOldMtime({ mtime }: Stat, seenAt: number): boolean {
   const coarsestClock = 2000;
-  return mtime + coarsestClock < seenAt ? -stamp : UNKNOWN;
+  return mtime + coarsestClock < seenAt;
+}
+
+/** Marks the stamp of a copy that is too fresh to trust, but has an old mtime. Only a quick capture accepts it. */
+export function weakStamp(stamp: number): number {
+  return -stamp;
 }

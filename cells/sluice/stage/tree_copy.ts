@@ -6,6 +6,7 @@ import { decode } from "../../../core/text.ts";
 import type { VerbOptions } from "../verbs.ts";
 import { isLarge } from "./chunks.ts";
 import { copyAll, copyError } from "./copy.ts";
+import type { FileList } from "./file_list.ts";
 import { ignoredRow } from "./ignored_index.ts";
 import type { Row } from "./index_file.ts";
 import { type Item, itemOf } from "./item.ts";
@@ -16,7 +17,7 @@ import { parentOf } from "./paths.ts";
 import { type Problem, unreadable } from "./problem.ts";
 import type { DiskItem } from "./tree.ts";
 import type { Stage } from "./stage.ts";
-import { stampOf, trustedStamp, UNKNOWN, weakStamp } from "./stamp.ts";
+import { hasOldMtime, stampOf, trustedStamp, UNKNOWN, weakStamp } from "./stamp.ts";
 
 /** The first copy. It records the reviewable items in `base`, and the others in `ignored`. */
 export class TreeCopy {
@@ -33,7 +34,7 @@ export class TreeCopy {
   /** The folders whose mode is yet to be set. */
   #folders: DiskItem[] = [];
   /** The copies made in each second. Their stamps can be trusted only once that second is over. */
-  #fresh = new Map<number, { stat: Stat; copies: [StoredItem, mtime: number][] }>();
+  #fresh = new Map<number, { stat: Stat; ofOld: StoredItem[]; ofNew: StoredItem[] }>();
   #modesKept = new Set<number>();
 
   constructor(stage: Stage, surveyedAt: number, options: VerbOptions) {
@@ -43,8 +44,12 @@ export class TreeCopy {
     this.base.set("", stage.pack.add(stage.base.get("")!));
   }
 
-  /** Empties `items`, so that each is freed as its entry is made. */
-  async add(items: DiskItem[], kind: "reviewable" | "ignored"): Promise<void> {
+  /** `files` are those among `items`, unless they were listed apart. */
+  async add(
+    items: readonly DiskItem[],
+    kind: "reviewable" | "ignored",
+    files: FileList | DiskItem[] = items.filter(({ type }) => type === "file"),
+  ): Promise<void> {
     const { runtime, tree, real } = this.#stage;
     const keep = kind === "reviewable";
     for (const folder of items.filter(({ type }) => type === "folder")) {
@@ -53,7 +58,7 @@ export class TreeCopy {
     }
     this.#addLinks(keep, items.filter(({ type }) => type === "link"));
     await copyAll(runtime, {
-      files: items.splice(0).filter(({ type }) => type === "file"),
+      files,
       job: ({ path, stat: { mode, size, mtime } }) => {
         this.#makeFolder(parentOf(path));
         const [from, to] = [real.full(path), tree.full(path)];
@@ -64,13 +69,22 @@ export class TreeCopy {
     for (const path of this.#unmade.keys()) this.#makeFolder(path);
   }
 
-  /** Sets the modes of read-only folders, and weakens the stamps that are too fresh to trust. */
-  finish(): void {
+  /**
+   * Sets the modes of read-only folders, stamps the folders, and weakens the stamps that are too
+   * fresh to trust. The `mixed` folders hold names that the base lacks, so they get no stamp.
+   */
+  finish(mixed: ReadonlySet<string>): void {
     const { runtime, tree } = this.#stage;
     for (const { path, mode } of this.#folders.reverse()) runtime.chmod(tree.full(path), mode);
+    const now = Date.now();
+    for (const [path, item] of this.base) {
+      const stat = item.type === "folder" && !mixed.has(path) && tree.stat(path);
+      if (stat) item.stageStamp = trustedStamp(stat, now);
+    }
     this.#forgetTrusted();
-    for (const [item, mtime] of [...this.#fresh.values()].flatMap(({ copies }) => copies)) {
-      item.stageStamp = weakStamp(item.stageStamp, mtime, this.#surveyedAt);
+    for (const { ofOld, ofNew } of this.#fresh.values()) {
+      for (const item of ofOld) item.stageStamp = weakStamp(item.stageStamp);
+      for (const item of ofNew) item.stageStamp = UNKNOWN;
     }
   }
 
@@ -165,8 +179,9 @@ export class TreeCopy {
     if (!copy) return;
     if (!this.#fresh.has(copy.ctime)) {
       this.#forgetTrusted();
-      this.#fresh.set(copy.ctime, { stat: copy, copies: [] });
+      this.#fresh.set(copy.ctime, { stat: copy, ofOld: [], ofNew: [] });
     }
-    this.#fresh.get(copy.ctime)!.copies.push([item, copy.mtime]);
+    const { ofOld, ofNew } = this.#fresh.get(copy.ctime)!;
+    (hasOldMtime(copy, this.#surveyedAt) ? ofOld : ofNew).push(item);
   }
 }

@@ -4,9 +4,9 @@ import { createServer } from "node:net";
 import { join } from "../../../core/std/path.ts";
 import { createWeir, loadRuntime, sluice } from "../../../mod.ts";
 import { assert, assertEquals, assertMatch } from "../../support/assert.js";
-import { assertIncludes, failure } from "../../support/expect.js";
+import { assertIncludes, failure, slowTest } from "../../support/expect.js";
 import { tempFolder, writeFiles } from "../../support/folder.js";
-import { project } from "../../support/project.js";
+import { commitAll, project } from "../../support/project.js";
 import { linuxTest } from "../../support/system.js";
 import { test } from "../../support/testing.js";
 
@@ -88,6 +88,40 @@ test("in a tree large enough for a second thread, no edit or deletion is missed"
     "99",
   ], 130]);
 });
+
+slowTest(
+  "after a slow first copy, a review still finds what lies beside the copied files",
+  async () => {
+    const files = {
+      ".gitignore": "*.log\n",
+      "a/kept": "",
+      "a/x.log": "1\n",
+      "b/sub/kept": "",
+      "b/.gitignore": "*.log\n",
+      "c/kept": "",
+    };
+    await using p = await project(files, {
+      prepare: ({ workspace }) => commitAll(join(workspace, "b")),
+    });
+    // By the end of this copy, the stamps of its folders can be trusted.
+    const onProgress = ({ done, total }) => {
+      if (done && done === total) {
+        Atomics.wait(
+          new Int32Array(new SharedArrayBuffer(4)),
+          0,
+          0,
+          1200,
+        );
+      }
+    };
+    const command =
+      "echo 2 >> a/x.log; echo 1 > b/sub/y.log; git -C b add -f sub/y.log; echo 1 > c/new";
+    await p.ok("sluice_run", { command }, { onProgress });
+    const { changes, notes } = (await p.ok("sluice_diff")).data;
+    assertEquals(changes.map(({ path }) => path), ["b/sub/y.log", "c/new"]);
+    assertIncludes(notes.join("\n"), "Ignored files are left out: a/x.log");
+  },
+);
 
 test("no link in a stage leads into the real project, and none shows as changed", async () => {
   await using p = await project({ "src/a": "1\n", "../neighbour": "next door\n" }, {

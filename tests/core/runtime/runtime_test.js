@@ -6,6 +6,7 @@ import { resolveLinks } from "../../../core/links.ts";
 import { findProgram, runProgram } from "../../../core/process/program.ts";
 import { loadRuntime } from "../../../core/runtime/mod.ts";
 import { runtime as node } from "../../../core/runtime/node.ts";
+import { stampOf } from "../../../core/runtime/stamp.ts";
 import { decode, encode } from "../../../core/text.ts";
 import { assert, assertEquals } from "../../support/assert.js";
 import { failure, until } from "../../support/expect.js";
@@ -146,6 +147,24 @@ for (const runtime of new Set([await loadRuntime(), node])) {
       thread.close();
     }
   });
+
+  check(
+    "a thread stamps each path, also into shared memory",
+    { a: "1", "b/c": "22" },
+    async (at) => {
+      const paths = ["", "a", "none", "b/c"];
+      const expected = paths.map((path) => path === "none" ? 0 : stampOf(runtime.lstat(at(path))));
+      const shared = new Float64Array(new SharedArrayBuffer(8 * paths.length));
+      const thread = runtime.thread();
+      try {
+        assertEquals([...await thread.stamps(at(""), paths)], expected);
+        await thread.stamps(at(""), paths, shared);
+        assertEquals([...shared], expected);
+      } finally {
+        thread.close();
+      }
+    },
+  );
 
   check("a watcher hears of a new file", {}, async (at) => {
     let heard = false;
