@@ -1,14 +1,13 @@
-// What the npm package's bundle saves at each start on Node.
+// What a bundle saves at each start.
 import { execFileSync } from "node:child_process";
-import { cliProject } from "../support/cli.js";
+import { cliProject, weirCommand } from "../support/cli.js";
+import { buildForDeno, buildForNpm } from "./builds.js";
 import { medians } from "./measure.js";
-import { buildForNpm } from "./npm_build.js";
 
-export default async function () {
-  const built = buildForNpm();
+async function rowsFor(runtime, [program, ...flags], built) {
   await using project = cliProject({ a: "1\n" });
   const options = { cwd: project.workspace, env: project.env, stdio: "ignore" };
-  const start = (main, args) => () => execFileSync("node", [main, ...args], options);
+  const start = (main, args) => () => execFileSync(program, [...flags, main, ...args], options);
   start(built.bundle, ["run", "echo 2 > a"])();
 
   const rows = [];
@@ -18,7 +17,7 @@ export default async function () {
       modules: start(built.modules, args),
     }, 15);
     rows.push({
-      work: `\`weir ${args.join(" ")}\` from npm, on Node`,
+      work: `\`weir ${args.join(" ")}\` on ${runtime}`,
       weir: `${bundle.toFixed(0)} ms`,
       peer: `${modules.toFixed(0)} ms, not bundled`,
       ratio: (bundle / modules).toFixed(2),
@@ -28,3 +27,8 @@ export default async function () {
   }
   return rows;
 }
+
+export default async () => [
+  ...await rowsFor("Node", ["node"], buildForNpm()),
+  ...await rowsFor("Deno", weirCommand().slice(0, -1), buildForDeno()),
+];

@@ -1,6 +1,7 @@
 // `deno task bench [NAME…]` runs every NAME_bench.js beside this file, or the named ones.
 import fs from "node:fs";
 import process from "node:process";
+import { buildForDeno } from "./builds.js";
 
 const all = fs.readdirSync(import.meta.dirname).flatMap((file) =>
   /^(.+)_bench\.js$/.exec(file)?.[1] ?? []
@@ -11,6 +12,8 @@ if (unknown) {
   console.error(`There is no benchmark "${unknown}". Choose from: ${all.join(", ")}`);
   process.exit(2);
 }
+
+process.env.WEIR_TEST_MAIN ??= buildForDeno().bundle;
 
 console.log("| Work | Weir | Peer | Ratio | Target | Met |\n|---|---|---|---|---|---|");
 for (const name of names) {

@@ -1,12 +1,12 @@
 // The first run under bubblewrap, where large ignored folders are overlaid and not copied.
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
-import process from "node:process";
 import { join } from "../../core/std/path.ts";
 import { MISSING } from "../cells/sluice/isolation/staged.js";
+import { weirCommand } from "../support/cli.js";
 import { largeProject, marginRow, ONE_EDIT, ratioRow, sh } from "./large_project.js";
 import { medians } from "./measure.js";
-import { buildForNpm } from "./npm_build.js";
+import { buildForDeno, buildForNpm } from "./builds.js";
 
 export default async () => {
   if (MISSING.bubblewrap) return [];
@@ -22,12 +22,13 @@ export default async () => {
     prepare: () => (fs.existsSync(home) && fs.renameSync(home, `${home}${round++}`), flush()),
     run: () => weir(["run", line], command),
   });
-  const { bundle } = buildForNpm();
+  const onNode = ["node", buildForNpm().bundle];
+  const fromSource = weirCommand().with(-1, buildForDeno().modules);
   const first = await medians({
     one: firstRun(project),
     edits: firstRun(project, ONE_EDIT),
-    npm: firstRun(project, ONE_EDIT, ["node", bundle]),
-    npmOnDeno: firstRun(project, ONE_EDIT, [process.execPath, "run", "-A", bundle]),
+    node: firstRun(project, ONE_EDIT, onNode),
+    source: firstRun(project, ONE_EDIT, fromSource),
     ten: firstRun(larger),
     cp: {
       prepare: flush,
@@ -49,8 +50,8 @@ export default async () => {
     ratioRow(work, first.one, first.cp, "`cp -a`", 0.25),
     ratioRow("The same, with ten times the ignored files", first.ten, first.one, "as above", 1.2),
     ratioRow("A first run there that edits a file", first.edits, first.cp, "`cp -a`", 0.25),
-    ratioRow("The same, from npm, on Node", first.npm, first.cp, "`cp -a`", 0.25),
-    ratioRow("The same, from npm, on Deno", first.npmOnDeno, first.cp, "`cp -a`", 0.25),
+    ratioRow("The same, on Node", first.node, first.cp, "`cp -a`", 0.25),
+    ratioRow("The same, on Deno from source", first.source, first.cp, "`cp -a`", 0.25),
     marginRow(
       "A later `weir run` there, which starts the keeper too",
       later.sandboxed,

@@ -38,7 +38,12 @@ test("the weir task works on the folder that the user is in", async () => {
   await assertMainJob({}, ["deno", "task", "--config", CONFIG, "weir"]);
 });
 
-test("deno install makes a command from a checkout", () =>
+test("deno install makes a command from a checkout's bundle", async () => {
+  await run(["deno", "task", "bundle"], { cwd: ROOT, env: freshEnvironment() });
+  await assertInstalls({}, "--unstable-lazy-dynamic-imports", join(ROOT, "bundle/main.js"));
+});
+
+test("deno install makes a command from a checkout's source", () =>
   assertInstalls(
     {},
     "--unstable-lazy-dynamic-imports",

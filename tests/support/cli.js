@@ -10,7 +10,8 @@ import { testUnless, until } from "./expect.js";
 import { tempFolder, writeFiles } from "./folder.js";
 import { onDeno } from "./processes.js";
 
-export const MAIN = fileURLToPath(
+/** The command's script: its source, unless WEIR_TEST_MAIN names a bundle. */
+export const MAIN = process.env.WEIR_TEST_MAIN ?? fileURLToPath(
   new URL(`../../hosts/cli/main.${onDeno ? "ts" : "js"}`, import.meta.url),
 );
 
