@@ -114,6 +114,8 @@ export interface Session {
   askOnce(line: string, cwd: string, wasDeclined?: () => boolean): Promise<Verdict>;
   /** Returns why a file tool may not use these paths, if it may not. */
   checkPaths(use: "read" | "write", paths: readonly unknown[], cwd: string): string | undefined;
+  /** Returns why the host may not read the project's settings again, if it may not. */
+  checkReload(): string | undefined;
   /** Lets the line with this key pass the gate once. */
   allow(key: string): void;
   /** Cancels every pass that `allow` or `askOnce` has given. */
@@ -145,6 +147,8 @@ export interface AgentHost {
   projectSettings: readonly string[];
   /** Those of them that it can read again during a run, and that then run within the launcher's reach. */
   reloads?: readonly string[];
+  /** Makes every reload fail with `reason`, for a host whose hook cannot call `checkReload` first. */
+  blockReload?(launch: Launch, onDisk: (path: string) => string, reason: string): void;
   /** Returns the part of such a file that can run code. The default is all of it. */
   codeIn?(text: string): string;
   /** What can still run the stage's code within the launcher's reach, for the notice at the start. */

@@ -120,9 +120,6 @@ async function launchWith(weir: Weir, options: AgentOptions, cleanup: Cleanup): 
   };
   const obstacle = host.obstacle?.(launch);
   if (obstacle) throw refusal(host, obstacle);
-  const unreviewed = findUnreviewed(host, launch);
-  const reloaded = watchReloaded(host, launch);
-  cleanup.push(() => reloaded[Symbol.dispose]());
 
   const launcher = join(resolveLinks(runtime, weir.context.home), "agents");
   const own = makeRunFolder(runtime, launcher);
@@ -144,6 +141,9 @@ async function launchWith(weir: Weir, options: AgentOptions, cleanup: Cleanup): 
   writeFiles(runtime, shims.folder, setup.files ?? {});
   const standIns = await makeStandIns(host, launch, own.homes, setup.added);
   cleanup.push(async () => (await standIns.finish()).forEach((warning) => onNotice(warning)));
+  const unreviewed = findUnreviewed(host, launch);
+  const reloaded = watchReloaded(host, launch, standIns);
+  cleanup.push(() => reloaded[Symbol.dispose]());
   const covers = { ...coverUnreviewed(launch, unreviewed), ...setup.covers };
   const mounts = !confined ? [] : [
     { source: own.scripts, target: own.scripts, readOnly: true },

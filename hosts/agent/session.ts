@@ -8,7 +8,7 @@ import type { AgentHost, Launch, Session, Shims, Verdict } from "./agent_host.ts
 import type { ShimCall } from "./calls.ts";
 import { type Bounds, refusalFor } from "./file_tools.ts";
 import { describeFindings, describeHold, type Lines, placeLine } from "./lines.ts";
-import type { ReloadWatch } from "./reload.ts";
+import { NO_RELOAD, type ReloadWatch } from "./reload.ts";
 
 export interface SessionParts {
   host: AgentHost;
@@ -51,7 +51,7 @@ export class AgentSession implements Session {
     if (shell.line.trim() === "") return 0;
     const pass = this.#allowed.get(shell.key);
     this.#allowed.delete(shell.key);
-    const isAllowed = pass !== undefined && !pass.wasDeclined?.() && !reloaded.doubt();
+    const isAllowed = pass !== undefined && !pass.wasDeclined?.() && !reloaded.change();
     return await lines.run(shell, isAllowed, call);
   }
 
@@ -67,10 +67,18 @@ export class AgentSession implements Session {
     if (!attended || findings.some((finding) => finding.protected)) {
       return { action: "refuse", reason: describeHold(findings) };
     }
-    const doubt = reloaded.doubt();
-    return doubt
-      ? { action: "refuse", reason: `${describeFindings(findings)}\nNothing ran. ${doubt}` }
-      : { action: "ask", reason: describeFindings(findings) };
+    const [question, change] = [describeFindings(findings), reloaded.change()];
+    if (!change) return { action: "ask", reason: question };
+    const advice = 'The operator can quit and resume, or use "weir run --allow".';
+    return {
+      action: "refuse",
+      reason: `${question}\nNothing ran. ${change} So its prompt cannot allow this. ${advice}`,
+    };
+  }
+
+  checkReload(): string | undefined {
+    const change = this.#parts.reloaded.change();
+    return change && `${change} ${NO_RELOAD}`;
   }
 
   async askOnce(line: string, cwd: string, wasDeclined?: () => boolean): Promise<Verdict> {

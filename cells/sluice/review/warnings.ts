@@ -21,7 +21,7 @@ interface Check {
 }
 
 export const HOST_SETTINGS =
-  /(^|\/)(\.(claude|codex|gemini|opencode|pi|cursor|agents)(\/|$)|(\.mcp\.json|opencode\.jsonc?|\.vscode\/mcp\.json)$)/i;
+  /(^|\/)(\.(claude|codex|gemini|opencode|pi|cursor|agents)(\/|$)|(\.mcp\.json|(opencode|tui)\.jsonc?|\.vscode\/mcp\.json)$)/i;
 
 const CHECKS: Check[] = [
   {

@@ -4,6 +4,7 @@
  */
 import { createHash } from "node:crypto";
 import { WeirError } from "../../../core/errors.ts";
+import { createFile } from "../../../core/files.ts";
 import { quote } from "../../../core/shell/quote.ts";
 import { join, resolve } from "../../../core/std/path.ts";
 import { quoted, visibleLines } from "../../../core/text.ts";
@@ -47,6 +48,17 @@ export const codex: AgentHost = {
       keep: keepTrust(launch),
     }],
   }],
+
+  // While Codex cannot parse its own settings, it reads no project's, and keeps those that it has.
+  blockReload(launch, onDisk, reason) {
+    const { runtime } = launch;
+    const path = onDisk(join(folderOf(launch), "config.toml"));
+    const text = textIn(runtime, path) ?? "";
+    if (text.startsWith(reason)) return;
+    runtime.remove(`${path}.new`);
+    createFile(runtime, `${path}.new`, `${reason}\n${text}`);
+    runtime.rename(`${path}.new`, path);
+  },
 
   obstacle(launch) {
     const { runtime, args, confined, workspace, tree, cwd } = launch;

@@ -14,6 +14,8 @@ import { SPAWN_APART, spawnApart } from "./spawn_apart.ts";
 const CONFIG_FILES = ["opencode.json", "opencode.jsonc"].flatMap((
   name,
 ) => [name, `.opencode/${name}`]);
+/** These can name plugins too. */
+const TUI_FILES = CONFIG_FILES.map((path) => path.replace("opencode.json", "tui.json"));
 const CODE_FOLDERS = ["plugin", "plugins", "tool", "tools"].map((name) => `.opencode/${name}`);
 const EDIT_TOOLS = ["write", "edit", "multiedit", "apply_patch", "patch"];
 
@@ -62,6 +64,11 @@ export const Weir = async ({ directory: cwd, client }) => {
       const late = new Promise((settle) => setTimeout(settle, 2000));
       if (await Promise.race([call.answer, late])) await weir({ event: "yes", id: call.id });
     },
+    // A reload begins with this. OpenCode then quits, and prints the settings that it cannot parse.
+    async dispose() {
+      const { refusal } = await weir({ event: "reload" });
+      if (refusal) process.env.OPENCODE_CONFIG_CONTENT = '"' + refusal.replaceAll('"', "'");
+    },
     async "tool.execute.after"({ tool, args }, result) {
       const { notes } = await weir({ event: "after", tool, paths: pathsOf(args ?? {}) });
       if (notes) result.output += "\\n\\n" + notes;
@@ -107,7 +114,7 @@ function folderOf({ runtime, home }: Launch, kind: string, usual: string): strin
 
 export const opencode: AgentHost = {
   title: "OpenCode",
-  projectSettings: [...CONFIG_FILES, ...CODE_FOLDERS, ".opencode/package.json"],
+  projectSettings: [...CONFIG_FILES, ...TUI_FILES, ...CODE_FOLDERS, ".opencode/package.json"],
   reloads: [...CONFIG_FILES, ...CODE_FOLDERS],
   // OpenCode adds this key to a file that lacks it.
   codeIn: (text) => text.replace(/^\s*\{(\s*"\$schema": "[^"]*",)?/, "{"),
@@ -170,6 +177,7 @@ export const opencode: AgentHost = {
   async hook({ event, id, tool, args, paths, cwd }, session) {
     const isEdit = EDIT_TOOLS.includes(tool);
     if (event === "yes") return void session.allow(id);
+    if (event === "reload") return { refusal: session.checkReload() };
     if (event === "after") {
       return { notes: await session.afterTool(isEdit ? [tool, paths[0]] : undefined) };
     }

@@ -41,6 +41,14 @@ export default function (pi) {
       createLocalBashOperations().exec(script.slice(0, script.length - line.length) + command, ...rest);
     return { operations: { exec } };
   });
+  pi.on("session_shutdown", async ({ reason }, context) => {
+    const { refusal } = reason === "quit" ? {} : await weir({ event: "reload" });
+    if (!refusal) return;
+    // Nothing can cancel a reload, so pi quits, and the reload never goes on.
+    process.once("exit", () => console.error(refusal));
+    context.shutdown();
+    await new Promise(() => {});
+  });
   pi.on("tool_result", async ({ toolName: tool, input, content, structuredContent }, { cwd }) => {
     const { notes } = await weir({ event: "after", tool, paths: pathsOf(input, cwd) });
     if (notes) return { content: [...content, { type: "text", text: notes }], structuredContent };
@@ -78,6 +86,7 @@ export const pi: AgentHost = {
   async hook({ event, id, tool, line, paths, cwd }, session) {
     const isEdit = EDIT_TOOLS.includes(tool);
     if (event === "yes") return void session.allow(id);
+    if (event === "reload") return { refusal: session.checkReload() };
     if (event === "after") {
       return { notes: await session.afterTool(isEdit ? [tool, paths[0]] : undefined) };
     }
