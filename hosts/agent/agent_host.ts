@@ -114,8 +114,8 @@ export interface Session {
   askOnce(line: string, cwd: string, wasDeclined?: () => boolean): Promise<Verdict>;
   /** Returns why a file tool may not use these paths, if it may not. */
   checkPaths(use: "read" | "write", paths: readonly unknown[], cwd: string): string | undefined;
-  /** Returns why the host may not read the project's settings again, if it may not. */
-  checkReload(): string | undefined;
+  /** Returns why the host may not read the project's settings again, if it may not. With `once`, only the first time. */
+  checkReload(options?: { once?: boolean }): string | undefined;
   /** Lets the line with this key pass the gate once. */
   allow(key: string): void;
   /** Cancels every pass that `allow` or `askOnce` has given. */

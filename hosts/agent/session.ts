@@ -32,6 +32,7 @@ export class AgentSession implements Session {
   /** The keys of the lines that may pass the gate once, each with a last check. */
   #allowed = new Map<string, { wasDeclined?: () => boolean }>();
   #kept = new Map<string, string>();
+  #hasToldChange = false;
 
   constructor(parts: SessionParts) {
     this.#parts = parts;
@@ -76,9 +77,11 @@ export class AgentSession implements Session {
     };
   }
 
-  checkReload(): string | undefined {
+  checkReload({ once = false } = {}): string | undefined {
     const change = this.#parts.reloaded.change();
-    return change && `${change} ${NO_RELOAD}`;
+    if (!change || once && this.#hasToldChange) return undefined;
+    this.#hasToldChange = true;
+    return `${change} ${NO_RELOAD}`;
   }
 
   async askOnce(line: string, cwd: string, wasDeclined?: () => boolean): Promise<Verdict> {

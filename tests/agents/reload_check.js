@@ -2,7 +2,8 @@
 import { spawnSync } from "node:child_process";
 import fs from "node:fs";
 import process from "node:process";
-import { join } from "../../core/std/path.ts";
+import { quote } from "../../core/shell/quote.ts";
+import { dirname, join } from "../../core/std/path.ts";
 import { sleep } from "../../core/wait.ts";
 import { assertEquals, assertMatch } from "../support/assert.js";
 import { assertIncludes, testUnless } from "../support/expect.js";
@@ -83,15 +84,22 @@ for (const [name, { path, text, args = [], reload, quits }] of Object.entries(RE
 
   testOf(name)(`${name}: a reload does not load a setting that the stage has added`, async () => {
     await using project = await agentProject(name);
-    project.model.play([project.host.write(join(project.workspace, path), text)]);
+    const plant = `mkdir -p ${dirname(path)} && printf %s ${quote(text)} > ${path}`;
+    project.model.play([project.host.shell(plant)]);
     const terminal = await start(project);
     await reload(terminal, project);
     if (quits) {
       await terminal.shows(/An agent reads these settings/);
       await terminal.press(["q"], () => /status \d/.test(terminal.screen()));
       assertMatch(terminal.screen(), new RegExp(`The stage has changed .${path}.*may not reload`));
-    } else await prompt(project, terminal);
-    assertEquals(await loads(project), 0);
+    } else {
+      await terminal.shows(/may not reload[^]*Failed to read new session defaults/);
+      await prompt(project, terminal);
+      assertEquals(terminal.screen().split("The stage has changed").length, 2);
+      const settings = project.host.home(project.model.url, project.workspace);
+      assertEquals(fs.readFileSync(join(project.home, path), "utf8"), settings[path]);
+    }
+    assertEquals(await project.pending(), [path]);
   });
 
   testOf(name)(

@@ -49,7 +49,7 @@ export const codex: AgentHost = {
     }],
   }],
 
-  // While Codex cannot parse its own settings, it reads no project's, and keeps those that it has.
+  // While Codex cannot parse its own settings, it reads no project's, and the conversation goes on.
   blockReload(launch, onDisk, reason) {
     const { runtime } = launch;
     const path = onDisk(join(folderOf(launch), "config.toml"));
@@ -140,7 +140,9 @@ export const codex: AgentHost = {
     const patched = tool === "apply_patch" ? pathsInPatch(given.command) : [];
     if (hookEventName === "PostToolUse") {
       const notes = await session.afterTool(patched.length > 0 ? [tool, patched[0]] : undefined);
-      return notes ? answer({ additionalContext: notes }) : undefined;
+      // Its own error, at a reload, would not give the person the reason.
+      const systemMessage = session.checkReload({ once: true });
+      return notes ? { ...answer({ additionalContext: notes }), systemMessage } : { systemMessage };
     }
     const { reason, command } = tool === "Bash" ? await rewrite(input, session) : {
       reason: session.checkPaths("write", patched, cwd) ??
