@@ -21,11 +21,11 @@ function forEachProcess({ pid, proc }: Keeper, marker: string, action: string): 
 const endedNote = (keeper: Keeper, marker: string) => join(keeper.notes, basename(marker));
 
 /**
- * A script that runs its arguments, and leaves a note if no process is left. That is the usual
+ * Extends a script that runs the command, so that it leaves a note if no process is left. That is the usual
  * case, and the note spares starting a shell to look.
  */
-export function runAndNoteEnd(keeper: Keeper, marker: string): string {
-  return `"$@"; code=$?; ${forEachProcess(keeper, marker, "exit $code")}
+export function runAndNoteEnd(keeper: Keeper, marker: string, script: string): string {
+  return `${script}; code=$?; ${forEachProcess(keeper, marker, "exit $code")}
 true 2>/dev/null >${quote(endedNote(keeper, marker))}; exit $code`;
 }
 

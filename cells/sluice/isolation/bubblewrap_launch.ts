@@ -152,20 +152,22 @@ export function commandLauncher(
   const tmp = tmpLayers(site, request, [...layers, ...hidden.layers], anywhere);
   const all = cover(site, [...tmp, ...layers], hidden.layers);
 
+  const mounts = mountFlags(all);
   const bwrap = [
     programOf(site, "bwrap"),
     ...baseFlags(anywhere ? "--bind" : "--ro-bind", sandbox),
     ...keeper ? ["--bind", keeper.proc, "/proc"] : ownNamespaces(network),
-    ...mountFlags(all),
+    ...mounts,
     ...["--dir", marker, ...sealFlags(all), "--chdir", join(site.workspace, cwd)],
   ];
   const shared = ["--ipc", "--pid", "--no-fork", ...network ? [] : ["--net"]];
   const argv = keeper ? [...keeper.enter, ...shared, ...bwrap] : bwrap;
-  return [
-    ...throughShell(site, argv, env, hidden.variables, keeper && runAndNoteEnd(keeper, marker)),
-    "--",
-    ...caches.prelude,
-  ];
+  const start = throughShell(site, argv, env, {
+    unset: hidden.variables,
+    wrap: keeper && ((script) => runAndNoteEnd(keeper, marker, script)),
+    hasKnownMounts: sandbox.repeats?.(mounts.join("\0")),
+  });
+  return [...start, "--", ...caches.prelude];
 }
 
 /** The host is trusted and the stage is not, so they share neither a home nor their processes. */
@@ -191,34 +193,47 @@ export function hostLauncher(
     ...[...mountFlags(all), ...sealFlags(all), "--chdir", join(site.workspace, cwd)],
   ];
   const env = { ...site.context.runtime.environment(), ...request.env };
-  return [...throughShell({ ...site, sandbox }, argv, env, []), "--"];
+  return [...throughShell({ ...site, sandbox }, argv, env), "--"];
 }
 
-/**
- * Has a shell refresh the overlays, remove the `unset` variables and start `argv`, which ends in
- * bwrap's options. bwrap's own `--unsetenv` would leave them in `/proc/1/environ`.
- */
+interface ShellOptions {
+  /** Variables to remove. bwrap's own `--unsetenv` would leave them in `/proc/1/environ`. */
+  unset?: string[];
+  /** Adds to the script that starts bwrap. Without it, bwrap takes the shell's place. */
+  wrap?(script: string): string;
+  /**
+   * Whether an earlier command has found every mount point. bwrap can then mount during the refresh.
+   * It would otherwise miss one that is new in a real folder, and make an empty one over it.
+   */
+  hasKnownMounts?: boolean;
+}
+
+/** Has a shell refresh the overlays and start `argv`, which ends in bwrap's options. */
 function throughShell(
   site: Site,
   argv: string[],
   env: Record<string, string | undefined>,
-  unset: string[],
-  start = 'exec "$@"',
+  { unset = [], wrap, hasKnownMounts }: ShellOptions = {},
 ): string[] {
   const { keeper, overlays } = site.sandbox ?? ALONE;
   if (!keeper && unset.length === 0) return argv;
-  const refresh = overlays.some(({ isFresh }) => !isFresh)
-    ? refreshCommand(...keeper!.enter, programOf(site, "mount"))
-    : ":";
+  const isStale = overlays.some(({ isFresh }) => !isFresh);
+  const refresh = isStale ? refreshCommand(...keeper!.enter, programOf(site, "mount")) : ":";
+  const isParallel = isStale && hasKnownMounts;
+  // bwrap then waits for the end of the pipe, and the command gets the shell's own input.
+  const script = isParallel
+    ? `exec 4<&0; { ${refresh}; :; } | "$@" 3<&0 <&4 4<&-`
+    : `${refresh}; ${wrap ? "" : "exec "}"$@"`;
   const removal = unset.flatMap((name) => ["-u", name]);
   // dash drops a variable whose name is no identifier, such as npm's `npm_config_@scope:registry`.
   const dropped = Object.entries(env)
     .filter(([name]) => !/^[A-Za-z_]\w*$/.test(name) && !unset.includes(name))
     .flatMap(([name, value]) => value === undefined ? [] : ["--setenv", name, value]);
   return [
-    ...[programOf(site, "sh"), "-c", `${refresh}; ${start}`, "sh"],
+    ...[programOf(site, "sh"), "-c", wrap?.(script) ?? script, "sh"],
     ...removal.length > 0 ? [programOf(site, "env"), ...removal] : [],
     ...argv,
     ...dropped,
+    ...isParallel ? ["--block-fd", "3"] : [],
   ];
 }

@@ -40,6 +40,8 @@ export interface Sandbox {
   overlays: Mounted[];
   /** Each part that this machine cannot give, with the cause. */
   missing: string[];
+  /** Takes a command's mounts, and returns whether the command before it had the same. */
+  repeats?(mounts: string): boolean;
 }
 
 /** What one Weir keeps from one command to the next. */
@@ -48,6 +50,7 @@ export interface SandboxState {
   /** Why no keeper could be started. It is not tried again. */
   problem?: string;
   seen?: { machine?: Machine; at: number };
+  lastMounts?: string;
   /** Whether an agent's host has been started, after which `hide` defaults to `secrets`. */
   hasAgent?: boolean;
 }

@@ -37,7 +37,12 @@ export async function prepareSandbox(site: Site, state: SandboxState): Promise<S
     missing.push(`a copy-on-write ${parts}, shared processes and a shared loopback (${cause})`);
   }
   await saveMissing(site, missing);
-  return { machine, keeper, overlays: tried.filter(({ problem }) => !problem), missing };
+  function repeats(mounts: string): boolean {
+    const { lastMounts } = state;
+    state.lastMounts = mounts;
+    return mounts === lastMounts;
+  }
+  return { machine, keeper, overlays: tried.filter(({ problem }) => !problem), missing, repeats };
 }
 
 /** Holds the stage's keeper in `state`, if there can be one, and has it mount `wanted`. */

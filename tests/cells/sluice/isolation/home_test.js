@@ -51,6 +51,22 @@ test("what the person changes in the real home is seen by the next command", asy
   assertEquals(await weir.output("cat ~/.config/a ~/.config/b"), "two\nnew\n");
 });
 
+test("a slow refresh is waited for, and a credential that is new stays whole", async () => {
+  const mount = execFileSync("sh", ["-c", "command -v mount"], { encoding: "utf8" }).trim();
+  const content = `#!/bin/sh\nsleep 0.2; exec ${mount} "$@"\n`;
+  using slow = tempFolder({ mount: { content, mode: 0o755 } });
+  await using weir = await withHome({}, {
+    variables: { PATH: `${slow.path}:${process.env.PATH}` },
+    settings: { hide: ["secrets"] },
+  });
+  await weir.output("! test -e ~/new && ! test -e ~/.npmrc");
+  writeFiles(weir.user, { new: "new\n" });
+  assertEquals(await weir.output("cat ~/new; ! test -e ~/.npmrc"), "new\n");
+  writeFiles(weir.user, { ".npmrc": "token\n" });
+  assertEquals(await weir.output("cat ~/.npmrc"), "");
+  assertEquals(await weir.output("false && npm -v; cat ~/.npmrc"), "token\n");
+});
+
 test("a plain write to the home is held, and allowing it reaches the real file", async () => {
   await using weir = await withHome({ ".rc": "real\n", ".cache/old": "", ".other": "real\n" });
   await weir.script("echo staged | tee ~/.rc ~/.other > ~/.cache/new");
