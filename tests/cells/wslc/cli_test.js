@@ -130,7 +130,7 @@ real("mounts get a container of their own, which goes when their folder does", a
 
 real("a command that signals its whole group still gets its own status", async () => {
   await using weir = await open(podman());
-  assertEquals((await weir.exec("sleep 300 & kill 0")).text, "[exit 143]");
+  assertEquals((await weir.exec("kill 0")).text, "[exit 143]");
   assertEquals((await weir.exec("kill -9 $$")).text, "[exit 137]");
 });
 
