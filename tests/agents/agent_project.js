@@ -75,6 +75,13 @@ export async function agentProject(name, { files = {}, home: homeFiles = {}, slu
   const socket = join(folder.path, "tmux");
   const tmux = (...args) => spawnSync("tmux", ["-S", socket, ...args], options).stdout;
   const screen = () => tmux("capture-pane", "-pJ");
+  async function closeTerminal() {
+    const pane = tmux("list-panes", "-aF", "#{pane_pid}").trim();
+    const pids = pane ? spawnSync("pgrep", ["-P", pane], options).stdout.match(/\d+/g) ?? [] : [];
+    tmux("kill-server");
+    // Weir was hung up, and is putting its files away.
+    await until(() => pids.every((pid) => !isRunning(pid)));
+  }
 
   return {
     host,
@@ -113,6 +120,7 @@ export async function agentProject(name, { files = {}, home: homeFiles = {}, slu
         });
       return {
         screen,
+        close: closeTerminal,
         shows: (pattern) => waitFor(() => pattern.test(screen())),
         send: (...keys) => void tmux("send-keys", ...keys),
         /** Presses keys until they have had their effect. A host drops those that come too soon. */
@@ -128,13 +136,8 @@ export async function agentProject(name, { files = {}, home: homeFiles = {}, slu
       };
     },
     async [Symbol.asyncDispose]() {
-      const pane = tmux("list-panes", "-aF", "#{pane_pid}").trim();
-      const pids = pane ? spawnSync("pgrep", ["-P", pane], options).stdout.match(/\d+/g) ?? [] : [];
-      tmux("kill-server");
       for (const { child } of started) child.kill();
-      await Promise.all(started.map(({ ended }) => ended));
-      // Weir was hung up, and is putting its files away.
-      await until(() => pids.every((pid) => !isRunning(pid)));
+      await Promise.all([closeTerminal(), ...started.map(({ ended }) => ended)]);
       await model[Symbol.asyncDispose]();
       // An overlay's work folder has no permissions.
       spawnSync("chmod", ["-R", "u+rwX", folder.path]);
