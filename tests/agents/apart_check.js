@@ -3,13 +3,12 @@ import fs from "node:fs";
 import { join } from "../../core/std/path.ts";
 import { sleep } from "../../core/wait.ts";
 import { assertEquals } from "../support/assert.js";
-import { assertIncludes, testUnless } from "../support/expect.js";
+import { assertIncludes } from "../support/expect.js";
 import { writeFiles } from "../support/folder.js";
 import { agentProject, until } from "./agent_project.js";
-import { CHOSEN, HOSTS } from "./hosts.js";
+import { HOSTS, testOf } from "./hosts.js";
 
 const json = JSON.stringify;
-const testOf = (name) => testUnless(!CHOSEN.includes(name) && `${name} was not chosen`);
 
 /** Leaves a file in the stage, whose name says who ran it and whether the launcher's folder was there. */
 const LOOK = `#!/bin/sh

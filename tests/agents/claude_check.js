@@ -3,12 +3,12 @@ import fs from "node:fs";
 import { join } from "../../core/std/path.ts";
 import { assert, assertEquals, assertMatch } from "../support/assert.js";
 import { sleeper } from "../support/cli.js";
-import { assertIncludes, testUnless } from "../support/expect.js";
+import { assertIncludes } from "../support/expect.js";
 import { rtkStandIn } from "../support/rtk.js";
 import { agentProject, until } from "./agent_project.js";
-import { CHOSEN, HOSTS } from "./hosts.js";
+import { HOSTS, testOf } from "./hosts.js";
 
-const test = testUnless(!CHOSEN.includes("claude") && "claude was not chosen");
+const test = testOf("claude");
 const { shell, write } = HOSTS.claude;
 const json = JSON.stringify;
 const read = (file_path) => ({ name: "Read", input: { file_path } });

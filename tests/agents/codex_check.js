@@ -2,11 +2,11 @@
 import fs from "node:fs";
 import { join } from "../../core/std/path.ts";
 import { assert, assertEquals, assertMatch } from "../support/assert.js";
-import { assertIncludes, testUnless } from "../support/expect.js";
+import { assertIncludes } from "../support/expect.js";
 import { agentProject, until } from "./agent_project.js";
-import { CHOSEN, HOSTS } from "./hosts.js";
+import { HOSTS, testOf } from "./hosts.js";
 
-const test = testUnless(!CHOSEN.includes("codex") && "codex was not chosen");
+const test = testOf("codex");
 const { shell, terminal: keys } = HOSTS.codex;
 
 test("codex: its folder, its apply_patch command and the person's own rules work as without Weir", async () => {

@@ -1,5 +1,6 @@
 // The real agent hosts: where each comes from, how it is pointed at the scripted model, and its tools.
 import process from "node:process";
+import { testUnless } from "../support/expect.js";
 
 export const KEY = "sk-made-up-key-for-the-scripted-model";
 
@@ -183,3 +184,6 @@ trust_level = "trusted"
 
 /** The hosts to run: those that WEIR_TEST_HOSTS lists, or all. */
 export const CHOSEN = process.env.WEIR_TEST_HOSTS?.split(",") ?? Object.keys(HOSTS);
+
+/** `test` for a check of one host, which is skipped unless that host was chosen. */
+export const testOf = (name) => testUnless(!CHOSEN.includes(name) && `${name} was not chosen`);

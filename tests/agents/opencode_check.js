@@ -1,11 +1,10 @@
 // What is particular to the real OpenCode.
 import { quote } from "../../core/shell/quote.ts";
 import { assertEquals, assertMatch } from "../support/assert.js";
-import { testUnless } from "../support/expect.js";
 import { agentProject } from "./agent_project.js";
-import { CHOSEN } from "./hosts.js";
+import { testOf } from "./hosts.js";
 
-const test = testUnless(!CHOSEN.includes("opencode") && "opencode was not chosen");
+const test = testOf("opencode");
 
 const PLUGIN = `import fs from "node:fs";
 export default { id: "mine", tui: async () => fs.writeFileSync("loaded", "x") };

@@ -1,10 +1,9 @@
 // What a host starts by itself, shown with the real pi, since an extension can start anything.
 import { assertEquals } from "../support/assert.js";
-import { testUnless } from "../support/expect.js";
 import { agentProject } from "./agent_project.js";
-import { CHOSEN } from "./hosts.js";
+import { testOf } from "./hosts.js";
 
-const test = testUnless(!CHOSEN.includes("pi") && "pi was not chosen");
+const test = testOf("pi");
 
 test("pi: a git that the host starts runs the stage's configuration out of the launcher's reach", async () => {
   const extension = `import { execFileSync } from "node:child_process";

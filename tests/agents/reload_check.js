@@ -6,11 +6,9 @@ import { quote } from "../../core/shell/quote.ts";
 import { dirname, join } from "../../core/std/path.ts";
 import { sleep } from "../../core/wait.ts";
 import { assertEquals, assertMatch } from "../support/assert.js";
-import { assertIncludes, testUnless } from "../support/expect.js";
+import { assertIncludes } from "../support/expect.js";
 import { agentProject, until } from "./agent_project.js";
-import { CHOSEN } from "./hosts.js";
-
-const testOf = (name) => testUnless(!CHOSEN.includes(name) && `${name} was not chosen`);
+import { testOf } from "./hosts.js";
 
 async function enter(terminal, line) {
   await terminal.press([line], () => terminal.screen().includes(line));
