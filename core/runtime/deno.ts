@@ -2,17 +2,10 @@ import { errorCode } from "../errors.ts";
 import { ignoreAbsent, unlessAbsent } from "./absent.ts";
 import { copyBatch, type FileCalls, handlerSource, threadChannel } from "./batches.ts";
 import { hasOpen, isRunning, kill, makeLinks } from "./deno_shell.ts";
+import { spawn } from "./deno_spawn.ts";
 import { holdPipe } from "./pipe.ts";
 import { readRegularFile, readRegularInto } from "./regular_file.ts";
-import type {
-  Child,
-  Environment,
-  OpenFile,
-  Runtime,
-  SpawnOptions,
-  Stat,
-  Stream,
-} from "./runtime.ts";
+import type { OpenFile, Runtime, Stat } from "./runtime.ts";
 
 declare const process: typeof import("node:process");
 
@@ -103,50 +96,6 @@ function open(path: string, how: "read" | "create" | "append", mode = 0o600): Op
     },
     sync: () => file.sync(),
     close: () => file.close(),
-  };
-}
-
-/** `Deno.Command` can remove a variable only by starting from none, which needs permission to read them all. */
-export function environmentWith(given: Environment = {}): Deno.CommandOptions {
-  const changes = Object.entries(given);
-  const clearEnv = changes.some(([name, value]) => value === undefined && Deno.env.has(name));
-  const env = clearEnv ? Deno.env.toObject() : {};
-  for (const [name, value] of changes) {
-    if (value === undefined) delete env[name];
-    else env[name] = value;
-  }
-  return { env, clearEnv };
-}
-
-// deno-lint-ignore require-await -- a program that cannot start rejects, as it does on Node
-async function spawn(argv: readonly string[], options: SpawnOptions = {}): Promise<Child> {
-  const child = new Deno.Command(argv[0], {
-    args: argv.slice(1),
-    cwd: options.cwd,
-    ...environmentWith(options.env),
-    stdin: "null",
-    stdout: "piped",
-    stderr: "piped",
-    detached: os !== "windows" && !options.sharesGroup,
-  }).spawn();
-  const readers = { stdout: child.stdout.getReader(), stderr: child.stderr.getReader() };
-  return {
-    pid: child.pid,
-    async read(sink) {
-      const drain = async (stream: Stream) => {
-        for (let next; !(next = await readers[stream].read()).done;) await sink(next.value, stream);
-      };
-      await Promise.all([drain("stdout"), drain("stderr")]);
-    },
-    stopReading: () => Object.values(readers).forEach((reader) => reader.cancel().catch(() => {})),
-    kill() {
-      try {
-        child.kill("SIGKILL");
-      } catch {
-        // It has already ended.
-      }
-    },
-    exited: child.status.then(({ code, signal }) => ({ code, signal: signal ?? undefined })),
   };
 }
 

@@ -19,7 +19,7 @@ const COPY = `from=$1 to=$2; shift 2; unset TAR_OPTIONS
 tar -C "$from" --no-recursion -cf - "$@" | tar -C "$to" -xPf -`;
 
 /** Querying first avoids a prompt for a permission that the shell can do without. */
-function isGranted(name: "read" | "write" | "run", path?: string): boolean {
+export function isGranted(name: "read" | "write" | "run", path?: string): boolean {
   const descriptor = { name, path } as Deno.PermissionDescriptor;
   return Deno.permissions.querySync(descriptor).state === "granted";
 }

@@ -85,7 +85,7 @@ export const host: Host = {
     }
   },
   async attach(argv, { cwd, env, signal, input }) {
-    const { environmentWith } = await import("./deno.ts");
+    const { environmentWith } = await import("./deno_spawn.ts");
     const child = new Deno.Command(argv[0], {
       args: argv.slice(1),
       cwd,

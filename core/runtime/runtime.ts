@@ -87,10 +87,7 @@ export interface SpawnOptions {
   cwd?: string;
   /** Changes to its environment. */
   env?: Environment;
-  /**
-   * Keeps it in this process's group, so that Ctrl-C reaches it too. Deno then starts it several
-   * times faster, because it need not fork.
-   */
+  /** Keeps it in this process's group, so that Ctrl-C reaches it too. It then starts a little sooner. */
   sharesGroup?: boolean;
 }
 

@@ -204,6 +204,16 @@ for (const runtime of new Set([await loadRuntime(), node])) {
     assertEquals(runtime.pid, process.pid);
   });
 
+  check("a program's group can be signalled as soon as it has started", {}, async () => {
+    for (let round = 0; round < 20; round++) {
+      const child = await runtime.spawn([findProgram(runtime, "sleep"), "5"]);
+      const read = child.read(() => {});
+      assert(runtime.kill(-child.pid, "SIGTERM"));
+      assertEquals(await child.exited, { code: 143, signal: "SIGTERM" });
+      await read;
+    }
+  });
+
   check("only an executable file is a program", {
     run: { content: "", mode: 0o755 },
     text: "",
