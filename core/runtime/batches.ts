@@ -31,8 +31,10 @@ export function copyBatch(calls: FileCalls, jobs: CopyJob[]): CopyBatch {
       let end = kept;
       calls.reading(job.from, (read) => {
         for (let got; (got = read(buffer.subarray(end)));) {
-          // A file may have grown since it was measured.
-          if ((end += got) < buffer.length) continue;
+          // There was room for more, so a file that gives its measured size has ended.
+          if ((end += got) - kept === job.size && end < buffer.length) return;
+          // It may have grown since it was measured.
+          if (end < buffer.length) continue;
           const larger = new Uint8Array(2 * end);
           larger.set(buffer);
           buffer = larger;
