@@ -141,14 +141,14 @@ export class StageStore {
 
   /** The folder of the stage in use. */
   current(): string | undefined {
-    const isLive = (folder: string) => !this.#isUnfinished(folder) && !this.#discardedAt(folder);
-    return this.#stages().find(isLive);
+    return this.#stages().find(({ isUnfinished, discardedAt }) => !isUnfinished && !discardedAt)
+      ?.folder;
   }
 
   /** The folder of the stage that can be brought back. */
   restorable(): string | undefined {
-    return this.#stages().filter((folder) => this.#discardedAt(folder) > Date.now() - DAY)
-      .sort((a, b) => this.#discardedAt(b) - this.#discardedAt(a))[0];
+    return this.#stages().filter(({ discardedAt }) => discardedAt > Date.now() - DAY)
+      .sort((a, b) => b.discardedAt - a.discardedAt)[0]?.folder;
   }
 
   /** Makes a stage. It counts only once `fill` has finished. */
@@ -201,12 +201,11 @@ export class StageStore {
 
   /** Removes what an interrupted copy or removal left, and stages that were discarded over a day ago. */
   sweep(): void {
-    for (const name of namesIn(this.runtime, this.folder)) {
-      if (name.endsWith(".gone")) this.#clear(join(this.folder, name));
-    }
-    for (const folder of this.#stages()) {
-      const hasExpired = (this.#discardedAt(folder) || Infinity) <= Date.now() - DAY;
-      if (!hasExpired && !this.#isUnfinished(folder)) continue;
+    const names = namesIn(this.runtime, this.folder);
+    for (const name of names) if (name.endsWith(".gone")) this.#clear(join(this.folder, name));
+    for (const { folder, isUnfinished, discardedAt } of this.#stages(names)) {
+      const hasExpired = (discardedAt || Infinity) <= Date.now() - DAY;
+      if (!hasExpired && !isUnfinished) continue;
       try {
         this.runtime.rename(folder, `${folder}.gone`);
         this.#clearRenamed(folder);
@@ -309,20 +308,20 @@ export class StageStore {
     }
   }
 
-  #stages(): string[] {
-    const ids = namesIn(this.runtime, this.folder).filter((name) => STAGE_ID.test(name));
-    return ids.map((id) => join(this.folder, id));
-  }
-
-  #isUnfinished(folder: string): boolean {
-    const names = namesIn(this.runtime, folder);
-    return names.length === 0 || names.includes("unfinished");
-  }
-
-  #discardedAt(folder: string): number {
-    return namesIn(this.runtime, folder).includes("discarded")
-      ? this.runtime.lstat(join(folder, "discarded"))!.mtime
-      : 0;
+  /** `discardedAt` is 0 for a stage that has not been discarded. */
+  #stages(
+    names = namesIn(this.runtime, this.folder),
+  ): { folder: string; isUnfinished: boolean; discardedAt: number }[] {
+    return names.filter((name) => STAGE_ID.test(name)).map((id) => {
+      const folder = join(this.folder, id);
+      const inside = namesIn(this.runtime, folder);
+      const mark = inside.includes("discarded") && this.runtime.lstat(join(folder, "discarded"));
+      return {
+        folder,
+        isUnfinished: inside.length === 0 || inside.includes("unfinished"),
+        discardedAt: mark ? mark.mtime : 0,
+      };
+    });
   }
 }
 
