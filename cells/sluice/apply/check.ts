@@ -30,19 +30,26 @@ interface Judging {
   stamps: Map<string, number>;
   /** For an apply, the staged tree that the new contents come from. */
   source?: Tree;
+  /** Whether a path is still in its old state. */
+  isUnchanged: typeof same;
 }
 
-/** Sorts updates by whether they can be made now. One conflict stops its whole group. */
+/**
+ * Sorts updates by whether they can be made now. One conflict stops its whole group. A `rough` check
+ * takes a file of the old size and mode to be unchanged, so a full one must follow before any write.
+ */
 export function checkUpdates<U extends Update>(
   stage: Stage,
   verb: Verb,
   updates: readonly U[],
+  { rough = false } = {},
 ): Checked<U> {
   const judging: Judging = {
     tree: targetOf(stage, verb),
     planned: new Map(updates.map((update) => [update.path, update])),
     stamps: new Map(),
     source: verb === "apply" ? stage.tree : undefined,
+    isUnchanged: rough ? sameSizeAndMode : same,
   };
   judging.source?.forget();
   const verdicts = judging.tree.inOneLook(() =>
@@ -62,6 +69,10 @@ export function checkUpdates<U extends Update>(
     }
   }
   return checked;
+}
+
+function sameSizeAndMode(a: Item | undefined, b: Item | undefined): boolean {
+  return a?.type === b?.type && a?.size === b?.size && a?.mode === b?.mode;
 }
 
 /** The conflict of an update whose group has failed. */
@@ -112,7 +123,7 @@ function findActiveLog(path: string, { tree, source, planned }: Judging): string
 
 function compareWithTree(
   update: Update,
-  { tree, planned, stamps }: Judging,
+  { tree, planned, stamps, isUnchanged }: Judging,
 ): "open" | "held" | { reason: string } {
   const { path, from, to, implied } = update;
   const obstacle = tree.obstacle(path);
@@ -139,7 +150,7 @@ function compareWithTree(
   if (hasFolder || same(now, to)) return "held";
   // A crash may have come between the two halves of a swap.
   const isHalfSwapped = isSwap(from, to) && !now;
-  if (!same(now, from) && !isHalfSwapped && !(implied && now?.type === from?.type)) {
+  if (!isUnchanged(now, from) && !isHalfSwapped && !(implied && now?.type === from?.type)) {
     if (!now) return { reason: `it has vanished from ${tree.name}` };
     return { reason: `it has ${from ? "changed" : "appeared"} in ${tree.name}` };
   }

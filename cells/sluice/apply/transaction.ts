@@ -69,7 +69,7 @@ function makeUpdates(
 ): Promise<Written> {
   const tree = targetOf(stage, verb);
   return lockedIfReal(store, tree, async () => {
-    const { open, held, conflicts } = checkUpdates(stage, verb, updates);
+    const { open, held, conflicts } = checkUpdates(stage, verb, updates, { rough: true });
     if (notes?.git && conflicts.length > 0) throw new GivenUpError(verb, NOT_ALL, conflicts);
     const token = randomName();
     const planned = [

@@ -24,6 +24,16 @@ test("of three distant edits the first and third land, and the second keeps its 
   assertEquals(events, [{ numbers: [1, 3], paths: ["a.txt"] }]);
 });
 
+test("a real edit that keeps a file's size stops both halves of its rename", async () => {
+  await using p = await project({ "a.txt": numbered(20), b: "b\n" });
+  await p.sh("mv a.txt moved.txt; echo more >> b");
+  await p.changes();
+  const edited = numbered(20, { 5: "LINE 5" });
+  fs.writeFileSync(join(p.workspace, "a.txt"), edited);
+  assertEquals((await p.apply("all")).data.paths, ["b"]);
+  assertEquals([fs.readdirSync(p.workspace).sort(), p.read("a.txt")], [["a.txt", "b"], edited]);
+});
+
 test("a selection mixes numbers, ranges and paths, with spaces", async () => {
   await using p = await project({});
   await p.sh("for f in a b c d 'e f, g' h 7 sub/x sub/y; do mkdir -p sub; echo $f > \"$f\"; done");
