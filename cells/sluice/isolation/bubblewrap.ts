@@ -18,8 +18,8 @@ import { withLocalRemotes } from "./bubblewrap_remotes.ts";
 import { copyBeforeWriting, hasOwnTmp, isInOwnTmp, locateInTmp, TMP } from "./bubblewrap_tmp.ts";
 import { forgetWritten, listWritten, writtenFinder } from "./home.ts";
 import type { Isolation, Placement, Site } from "./isolation.ts";
-import { homeOf, isInAny, linkResolver } from "./layers.ts";
-import { mountInKeeper, prepareSandbox, readMissing } from "./sandbox.ts";
+import { isInAny, linkResolver } from "./layers.ts";
+import { prepareSandbox, readMissing } from "./sandbox.ts";
 
 const removal = () => import("../overlaid/removal.ts");
 
@@ -48,18 +48,11 @@ export const bubblewrap: Isolation = {
     return `bwrap cannot make a sandbox here (${said}). It needs unprivileged user namespaces, which containers and some distributions turn off`;
   },
 
-  // `prepare` meets the same failure again, and reports it.
-  warmUp: (ground, state) => mountInKeeper(ground, state, []).catch(() => {}),
-
-  prepare(site, state) {
-    // The gate is needed next, and can load while the overlays are mounted. `guard` reports a failure.
-    import("../gate/mod.ts").catch(() => {});
-    return prepareSandbox(site, state);
-  },
+  prepare: prepareSandbox,
 
   place(site, command, cwd) {
     const keeper = site.sandbox?.keeper;
-    const marker = join(homeOf(site), `command-${randomName()}`);
+    const marker = join(site.weirHome, `command-${randomName()}`);
     const placement = placeLocally(site, command, cwd);
     return {
       ...placement,

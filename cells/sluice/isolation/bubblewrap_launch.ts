@@ -14,7 +14,7 @@ import { tmpLayers } from "./bubblewrap_tmp.ts";
 import { cover, hiddenFrom } from "./hide.ts";
 import { writtenFinder } from "./home.ts";
 import { type Sandbox, type Site, stagedOf } from "./isolation.ts";
-import { guarded, homeOf, inOrder, isInAny, type Layer, readOnly, stageLayers } from "./layers.ts";
+import { guarded, inOrder, isInAny, type Layer, readOnly, stageLayers } from "./layers.ts";
 import { type Mounted, refreshCommand } from "./overlay.ts";
 
 /**
@@ -59,7 +59,7 @@ export function baseFlags(root: "--bind" | "--ro-bind", { keeper, machine } = AL
 
 /** Where commands see the stage's own folders: short enough for a socket's name, and alike in every stage. */
 export function ownFolders(site: Site): { tmp: string; cache: string } {
-  const home = homeOf(site);
+  const home = site.weirHome;
   return { tmp: join(home, "tmp"), cache: join(home, "cache") };
 }
 

@@ -5,7 +5,7 @@ import type { Environment } from "../../../core/runtime/mod.ts";
 import { join } from "../../../core/std/path.ts";
 import { errorCode } from "../../../core/errors.ts";
 import type { Site } from "./isolation.ts";
-import { guarded, homeOf, isInAny, type Layer, readable, stageFolder } from "./layers.ts";
+import { guarded, isInAny, type Layer, readable, stageFolder } from "./layers.ts";
 import { SECRETS } from "./secrets.ts";
 
 export interface Hidden {
@@ -64,7 +64,7 @@ function coverFor(site: Site, entry: string): Layer[] {
   const named = entry.replace(/^~/, () => runtime.env("HOME") ?? "/nonexistent");
   const path = readable(() => runtime.realPath(named));
   // Weir's home is hidden already, and covering the whole workspace would leave nowhere to run.
-  if (!path || path === site.workspace || isInAny(site, [homeOf(site)], path)) return [];
+  if (!path || path === site.workspace || isInAny(site, [site.weirHome], path)) return [];
   const inWorkspace = below("linux", site.workspace, path);
   const shown = inWorkspace === undefined ? path : join(site.tree, inWorkspace);
   const type = readable(() => runtime.lstat(shown))?.type;

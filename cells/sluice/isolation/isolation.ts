@@ -5,7 +5,7 @@ import type { Overlaid } from "../overlaid/folders.ts";
 import type { Settings } from "../settings.ts";
 import type { Keeper } from "./keeper.ts";
 import type { Machine } from "./machine.ts";
-import type { Ground, Mounted } from "./overlay.ts";
+import type { Mounted } from "./overlay.ts";
 
 /** A stage, as an isolation needs to know it. Unless it says otherwise, a path is absolute, has no links in it, and exists. */
 export interface Site {
@@ -17,6 +17,8 @@ export interface Site {
   aliases: readonly string[];
   /** Its staged copy. */
   tree: string;
+  /** Weir's home. */
+  weirHome: string;
   /** The stage's own temporary folder. */
   tmp: string;
   /** The stage's own caches. */
@@ -95,9 +97,7 @@ export interface Isolation {
   summary: string;
   /** Returns why it cannot be used here and how to fix that, or undefined when it can. */
   problem(context: CellContext, settings: Settings): Promise<string | undefined>;
-  /** Starts what takes longest of `prepare`, while a new stage is still being copied. It never rejects. */
-  warmUp?(ground: Ground, state: SandboxState): Promise<unknown>;
-  /** Starts or joins what the stage's commands share. */
+  /** Starts or joins what the stage's commands share. It is first called while the stage is being copied. */
   prepare?(site: Site, state: SandboxState): Promise<Sandbox>;
   /** How a command runs in the stage. */
   place(site: Site, command: string, cwd: string): Placement;

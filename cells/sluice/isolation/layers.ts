@@ -1,6 +1,6 @@
 /** What a sandbox mounts where, decided once for bubblewrap and for a container. */
 import { errorCode, lacksPermission } from "../../../core/errors.ts";
-import { followLinks, linkTarget, resolveLinks } from "../../../core/links.ts";
+import { followLinks, linkTarget } from "../../../core/links.ts";
 import { below } from "../../../core/platform.ts";
 import type { Runtime } from "../../../core/runtime/mod.ts";
 import { dirname } from "../../../core/std/path.ts";
@@ -20,10 +20,6 @@ export interface Layer {
 
 export const readOnly = (path: string): Layer => ({ path, source: path, readOnly: true });
 
-export function homeOf({ context }: Site): string {
-  return resolveLinks(context.runtime, context.home);
-}
-
 /** The folder that holds the stage's tree and all its other files. */
 export function stageFolder(site: Site): string {
   return site.overlaid.ground.folder;
@@ -39,7 +35,7 @@ export function besideCache(site: Site, name: string): string {
 
 /** The real folders that no command may write, whatever is allowed. */
 export function guarded(site: Site): string[] {
-  return [site.workspace, ...site.repositories, homeOf(site)];
+  return [site.workspace, ...site.repositories, site.weirHome];
 }
 
 export function groundOf(site: Site): Ground {
@@ -72,7 +68,7 @@ export function stageLayers(
     ...[...writable, ...pins].filter((path) => !isInAny(site, shut, path))
       .map((path) => ({ path, source: path })),
     ...site.repositories.map(readOnly),
-    { path: homeOf(site) },
+    { path: site.weirHome },
     readOnly(site.scratch),
     { path: site.workspace, source: site.tree },
   ];

@@ -1,24 +1,19 @@
 /** Gets a stage ready for a command. */
-import type { CellContext } from "../../../core/cell.ts";
 import type { Claim } from "../../../core/claims.ts";
 import { messageOf } from "../../../core/errors.ts";
 import { makePrivateFolder } from "../../../core/files.ts";
-import { below } from "../../../core/platform.ts";
-import { join } from "../../../core/std/path.ts";
 import type { StageUser, Step } from "../data.ts";
 import { chooseIsolation } from "../isolation/choose.ts";
 import type { Site } from "../isolation/isolation.ts";
-import { Overlaid } from "../overlaid/folders.ts";
-import { traitsOf } from "../isolation/traits.ts";
 import { onlyReads } from "../plain_lines.ts";
 import type { Project } from "../project.ts";
 import { findPending } from "../review/pending.ts";
 import type { IsolationName } from "../settings.ts";
-import { type StageRecord, treeOf } from "../stage/record.ts";
 import type { Stage } from "../stage/stage.ts";
-import { isCall, temporaryFolderOf } from "../stage/store.ts";
+import { isCall } from "../stage/store.ts";
 import type { VerbOptions } from "../verbs.ts";
 import { load } from "./load.ts";
+import { siteOf } from "./site.ts";
 
 /** A stage that a command is using. It cannot be synced or discarded until `claim` is released. */
 export interface Use {
@@ -96,28 +91,4 @@ export function withReadyStage<T>(
     if (options.writes && !isRecorded) await recorder.catchUp(stage!, "hinted");
     return await work(stage!, { site, isolation });
   });
-}
-
-export function siteOf(project: Project, folder: string, record: StageRecord): Site {
-  const { context, settings, aliases } = project;
-  const { runtime } = context;
-  const { workspace, outer, repositories } = record;
-  const origins = new Set([
-    ...outer ? [outer.root] : [],
-    ...repositories.flatMap(({ origins }) => origins),
-  ]);
-  const isOutside = (path: string) => below(runtime.os, workspace, path) === undefined;
-  return {
-    context: context as CellContext,
-    settings,
-    workspace,
-    aliases,
-    tree: treeOf(folder, record),
-    tmp: traitsOf(record.isolation).rewritesPaths ? temporaryFolderOf(folder) : join(folder, "tmp"),
-    cache: join(folder, "cache"),
-    scratch: join(folder, "output"),
-    repositories: [...origins].filter((path) => isOutside(path) && runtime.lstat(path)),
-    allowPaths: project.allowPaths(),
-    overlaid: new Overlaid(runtime, folder, record),
-  };
 }

@@ -5,16 +5,15 @@ import { below, fromShellPath, toShellPath } from "../../../core/platform.ts";
 import type { Answer } from "../../../core/result.ts";
 import { join } from "../../../core/std/path.ts";
 import type { Finding } from "../gate/finding.ts";
-import { findOuter } from "../git/outer.ts";
 import { NO_GIT_POINTERS } from "../git/run.ts";
 import { judge, notContained } from "../guard.ts";
 import { expectedIsolation, loadIsolation } from "../isolation/choose.ts";
 import type { Isolation, Site, Staged } from "../isolation/isolation.ts";
 import { traitsOf } from "../isolation/traits.ts";
 import type { Project } from "../project.ts";
-import { FORMAT, readRecord } from "../stage/record.ts";
+import { readRecord } from "../stage/record.ts";
 import type { CheckOptions } from "../verbs.ts";
-import { siteOf } from "./acquire.ts";
+import { newRecord, siteOf } from "./site.ts";
 import { folderIn, stagedAt } from "./run.ts";
 
 export async function check(
@@ -34,7 +33,7 @@ export async function check(
 
 /** The stage as it is, or as the first run would make it. */
 async function stageFor(project: Project, cwd = ""): Promise<Staged> {
-  const { context: { runtime }, store, settings: { workspace, stage: name } } = project;
+  const { context: { runtime }, store, settings: { workspace } } = project;
   const folder = store.current();
   if (folder) {
     const record = readRecord(runtime, folder);
@@ -42,9 +41,7 @@ async function stageFor(project: Project, cwd = ""): Promise<Staged> {
     return stagedAt(site, await loadIsolation(record.isolation), await startOf(project, site, cwd));
   }
   const { name: isolation } = await expectedIsolation(project);
-  const outer = findOuter(runtime, workspace);
-  const record = { format: FORMAT, workspace, name, isolation, outer, repositories: [] };
-  const site = siteOf(project, join(store.folder, "unmade"), record);
+  const site = siteOf(project, join(store.folder, "unmade"), newRecord(project, isolation));
   const asReal = { ...site, tree: workspace };
   const start = await startOf(project, asReal, cwd);
   return traitsOf(isolation).rewritesPaths

@@ -8,6 +8,7 @@ import { copyWorkspace } from "../stage/create.ts";
 import { readRecord, treeOf } from "../stage/record.ts";
 import type { VerbOptions } from "../verbs.ts";
 import { orphanNotes, prune } from "./other_stages.ts";
+import { newRecord, siteOf } from "./site.ts";
 
 /** Creates a stage, under the lock, and returns its folder and its base. */
 export async function createStage(
@@ -17,10 +18,12 @@ export async function createStage(
   const { store, settings, context: { runtime, bus } } = project;
   const { workspace } = settings;
   const isolation = await chooseIsolation(project);
-  const { warmUp } = await loadIsolation(isolation);
+  const { prepare } = await loadIsolation(isolation);
   const fill = (folder: string) => {
-    const warm = warmUp?.({ runtime, folder, covered: [] }, project.sandbox);
-    return copyWorkspace(project, folder, isolation, options).finally(() => warm);
+    const record = newRecord(project, isolation);
+    // The first command meets the same failure again, and reports it.
+    const prepared = prepare?.(siteOf(project, folder, record), project.sandbox).catch(() => {});
+    return copyWorkspace(project, folder, record, options).finally(() => prepared);
   };
   const create = () => store.create(fill);
   const { baseFile, warnings } = await store.lockedWorkspace(create, options.signal).catch(

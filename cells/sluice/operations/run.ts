@@ -63,6 +63,8 @@ export async function run(
   const { context: { bus }, settings, store } = project;
   const { command, allow, raw, timeout = settings.timeout_seconds } = input;
   project.inside("run in", input.cwd ?? "");
+  // The gate loads while the stage gets ready. `guard` reports a failure.
+  import("../gate/mod.ts").catch(() => {});
   const use = await acquireStage(project, { command }, call);
   const { isolation: name } = use;
   try {

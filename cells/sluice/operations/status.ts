@@ -17,7 +17,7 @@ import { captureReal, driftOf } from "../stage/real_folder.ts";
 import type { StageStore } from "../stage/store.ts";
 import type { Stage } from "../stage/stage.ts";
 import type { StatusOptions } from "../verbs.ts";
-import { siteOf } from "./acquire.ts";
+import { siteOf } from "./site.ts";
 import { load } from "./load.ts";
 
 export async function status(project: Project, options: StatusOptions): Promise<Answer<Status>> {

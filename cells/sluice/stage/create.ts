@@ -1,12 +1,10 @@
 /** Creates a stage by copying the workspace. */
 import { makePrivateFolder } from "../../../core/files.ts";
 import { listFirst } from "../../../core/text.ts";
-import { findOuter } from "../git/outer.ts";
 import { copyRepositories } from "../git/repositories.ts";
 import { traitsOf } from "../isolation/traits.ts";
 import { listReasons } from "../listing.ts";
 import type { Project } from "../project.ts";
-import type { IsolationName } from "../settings.ts";
 import type { VerbOptions } from "../verbs.ts";
 import { BaseFile } from "./base_file.ts";
 import { tiesBuild } from "./builds.ts";
@@ -16,7 +14,7 @@ import { chooseIgnored } from "./ignored.ts";
 import { stampRoots } from "./ignored_index.ts";
 import { parentOf } from "./paths.ts";
 import { captureReal } from "./real_folder.ts";
-import { FORMAT } from "./record.ts";
+import type { StageRecord } from "./record.ts";
 import { Stage } from "./stage.ts";
 import { TreeCopy } from "./tree_copy.ts";
 
@@ -24,13 +22,11 @@ import { TreeCopy } from "./tree_copy.ts";
 export async function copyWorkspace(
   project: Project,
   folder: string,
-  isolation: IsolationName,
+  record: StageRecord,
   options: VerbOptions,
 ): Promise<{ baseFile: BaseFile; warnings: string[] }> {
   const { context: { runtime }, settings } = project;
-  const { workspace, stage: name } = settings;
-  const outer = findOuter(runtime, workspace);
-  const record = { format: FORMAT, workspace, name, isolation, outer, repositories: [] };
+  const { workspace, isolation } = record;
   using stage = new Stage(runtime, folder, record, BaseFile.empty(runtime, folder));
   makePrivateFolder(runtime, stage.tree.root);
 
