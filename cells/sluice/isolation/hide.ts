@@ -2,14 +2,21 @@
 import { createFile, makePrivateFolder } from "../../../core/files.ts";
 import { below } from "../../../core/platform.ts";
 import type { Environment } from "../../../core/runtime/mod.ts";
-import { join } from "../../../core/std/path.ts";
-import { errorCode } from "../../../core/errors.ts";
+import { basename, dirname, join } from "../../../core/std/path.ts";
+import { randomName } from "../../../core/text.ts";
 import type { Site } from "./isolation.ts";
 import { guarded, isInAny, type Layer, readable, stageFolder } from "./layers.ts";
 import { SECRETS } from "./secrets.ts";
 
+/** A file's name cannot be hidden from one command, and an empty file is an error in these formats. */
+const BLANKS = [
+  [".json", "{}\n"],
+  ["/settings.xml", "<settings/>\n"],
+  ["/settings-security.xml", "<settingsSecurity/>\n"],
+];
+
 export interface Hidden {
-  /** An empty folder or file over each hidden path that exists. */
+  /** An empty folder or a blank file over each hidden path that exists. */
   layers: Layer[];
   variables: string[];
 }
@@ -72,18 +79,18 @@ function coverFor(site: Site, entry: string): Layer[] {
   const isOverlaid = site.sandbox?.overlays.some((overlay) => isInAny(site, [overlay.path], path));
   const kind = type ?? (isOverlaid ? runtime.lstat(path)?.type : undefined);
   if (kind === undefined || kind === "link") return [];
-  return [kind === "folder" ? { path } : { path, source: emptyFile(site), readOnly: true }];
+  return [kind === "folder" ? { path } : { path, source: blankFor(site, named), readOnly: true }];
 }
 
-function emptyFile(site: Site): string {
+/** Returns a file that says nothing, in the format of the one at `hidden`. */
+function blankFor(site: Site, hidden: string): string {
   const { runtime } = site.context;
-  const path = join(stageFolder(site), "sandbox/empty");
+  const [ending, text] = BLANKS.find(([ending]) => hidden.endsWith(ending)) ?? ["", ""];
+  const path = join(stageFolder(site), `sandbox/blank${basename(ending)}`);
   if (runtime.lstat(path)) return path;
-  try {
-    makePrivateFolder(runtime, join(path, ".."));
-    createFile(runtime, path, "");
-  } catch (error) {
-    if (errorCode(error) !== "EEXIST") throw error;
-  }
+  const draft = `${path}.${randomName()}`;
+  makePrivateFolder(runtime, dirname(path));
+  createFile(runtime, draft, text);
+  runtime.rename(draft, path);
   return path;
 }

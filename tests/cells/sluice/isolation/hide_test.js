@@ -4,7 +4,7 @@ import { testNeeding } from "../../../support/containers.js";
 import { assertIncludes, failure } from "../../../support/expect.js";
 import { test as anywhere } from "../../../support/testing.js";
 import { project } from "../../../support/project.js";
-import { MISSING, withHome } from "./staged.js";
+import { MISSING, testWith, withHome } from "./staged.js";
 
 const test = testNeeding(MISSING.bubblewrap);
 
@@ -70,6 +70,25 @@ test("a hidden file of the project is empty for commands, and is no change", asy
   assertEquals(await weir.output("cat key a"), "a");
   assertNotMatch((await weir.run(`cat ${weir.outside}/kept`)).data.output, /real/);
   assertEquals((await weir.cell.diff()).data.changes, []);
+});
+
+test("a hidden JSON file still parses, and holds nothing", async () => {
+  const home = { ".docker/config.json": '{"auths": "s3cret"}' };
+  await using weir = await withHome(home, { settings: { hide: ["secrets"] } });
+  assertEquals(JSON.parse(await weir.output("cat ~/.docker/config.json")), {});
+});
+
+testWith("mvn", "a script can run Maven while its settings are hidden", async () => {
+  const home = { ".m2/settings.xml": "<settings><!-- s3cret --></settings>" };
+  const files = {
+    "pom.xml": `<project><modelVersion>4.0.0</modelVersion>
+      <groupId>a</groupId><artifactId>b</artifactId><version>1</version></project>`,
+    "build.sh": 'cat ~/.m2/settings.xml && MAVEN_OPTS="-Duser.home=$HOME" mvn --offline validate',
+  };
+  await using weir = await withHome(home, { files, settings: { hide: ["secrets"] } });
+  const output = await weir.output("sh build.sh");
+  assertIncludes(output, "BUILD SUCCESS");
+  assertNotMatch(output, /s3cret/);
 });
 
 anywhere("an isolation that cannot hide refuses the setting", async () => {
