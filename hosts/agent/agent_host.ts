@@ -145,7 +145,9 @@ export interface AgentHost {
   title: string;
   /** Files and folders of a project that make the host run code. */
   projectSettings: readonly string[];
-  /** Those of them that it can read again during a run, and that then run within the launcher's reach. */
+  /** The keys of those files that list plugins. */
+  pluginKeys?: readonly string[];
+  /** Those of `projectSettings` that it can read again during a run, and that then run within the launcher's reach. */
   reloads?: readonly string[];
   /** Makes every reload fail with `reason`, for a host whose hook cannot call `checkReload` first. */
   blockReload?(launch: Launch, onDisk: (path: string) => string, reason: string): void;

@@ -6,9 +6,10 @@ import { below } from "../../core/platform.ts";
 import { join } from "../../core/std/path.ts";
 import { quoted } from "../../core/text.ts";
 import type { AgentHost, Launch } from "./agent_host.ts";
+import { namedPlugins } from "./named_plugins.ts";
 import { textIn } from "./settings_files.ts";
 
-/** Lists the host's settings files that the stage has added or changed, as paths in the project. */
+/** Lists the host's settings files and plugins that the stage has added or changed, as paths in the project. */
 export function findUnreviewed(host: AgentHost, launch: Launch): string[] {
   const { runtime, workspace, tree, confined, cwd } = launch;
   const codeAt = (path: string) => {
@@ -20,7 +21,7 @@ export function findUnreviewed(host: AgentHost, launch: Launch): string[] {
     return below(runtime.os, root, path) ?? below(runtime.os, workspace, path) ?? path;
   };
   const seen = new Set<string>();
-  const visit = (name: string): string[] => {
+  const visit = (name: string, skipped: readonly string[] = []): string[] => {
     if (!runtime.lstat(join(tree, name))) return [];
     const place = placeOf(tree, name);
     if (place !== placeOf(workspace, name)) {
@@ -35,16 +36,25 @@ export function findUnreviewed(host: AgentHost, launch: Launch): string[] {
     if (seen.has(place) || !runtime.lstat(staged)) return [];
     seen.add(place);
     if (runtime.lstat(staged)?.type === "folder") {
-      return namesIn(runtime, staged).flatMap((inner) => visit(`${place}/${inner}`));
+      return namesIn(runtime, staged).filter((inner) => !skipped.includes(inner)).flatMap((inner) =>
+        visit(`${place}/${inner}`, skipped)
+      );
     }
     return codeAt(staged) === codeAt(join(workspace, place)) ? [] : [place];
   };
   // A host reads settings from each folder between the project's top and where it starts.
   const names = (below(runtime.os, confined ? workspace : tree, cwd) || ".").split("/");
   const folders = new Set([".", ...names.map((_, index) => names.slice(0, index + 1).join("/"))]);
-  return [...folders].flatMap((folder) =>
-    host.projectSettings.flatMap((name) => visit(join(folder, name)))
+  const settings = [...folders].flatMap((folder) =>
+    host.projectSettings.map((name) => join(folder, name))
   );
+  return [
+    ...settings.flatMap((name) => visit(name)),
+    // A package's dependencies are too many to compare five times a second.
+    ...namedPlugins(host, launch, settings).flatMap((name) =>
+      visit(name, ["node_modules", ".git"])
+    ),
+  ];
 }
 
 /** Returns the text that the host must see at each file's path: the real version, or an empty one. */

@@ -123,6 +123,26 @@ for (const [name, { path, text, args = [], reload, quits }] of Object.entries(RE
   );
 }
 
+const NAMING = {
+  opencode: { "opencode.json": '{"plugin": ["./tools/mine.js"]}' },
+  pi: { ".pi/settings.json": '{"extensions": ["../tools/mine.js"]}' },
+};
+
+for (const [name, settings] of Object.entries(NAMING)) {
+  testOf(name)(
+    `${name}: a plugin that the settings name is loaded as the project has it`,
+    async () => {
+      const files = { ...settings, "tools/mine.js": PLUGIN };
+      await using project = await agentProject(name, { files });
+      await project.weir("run", `sed -i 's/"x"/"y"/' tools/mine.js`);
+      const { args = [] } = RELOADS[name];
+      const terminal = project.terminal([...args, ...project.host.terminal.interactive("Go")]);
+      await terminal.shows(/The script has ended/);
+      assertMatch((await project.weir("run", "cat loaded")).stdout, /^x+$/);
+    },
+  );
+}
+
 testOf("pi")(
   "pi: code in the host cannot say yes once the stage has changed a setting",
   async () => {

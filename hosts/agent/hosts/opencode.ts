@@ -115,6 +115,7 @@ function folderOf({ runtime, home }: Launch, kind: string, usual: string): strin
 export const opencode: AgentHost = {
   title: "OpenCode",
   projectSettings: [...CONFIG_FILES, ...TUI_FILES, ...CODE_FOLDERS, ".opencode/package.json"],
+  pluginKeys: ["plugin"],
   reloads: [...CONFIG_FILES, ...CODE_FOLDERS],
   // OpenCode adds this key to a file that lacks it.
   codeIn: (text) => text.replace(/^\s*\{(\s*"\$schema": "[^"]*",)?/, "{"),

@@ -59,6 +59,7 @@ export default function (pi) {
 export const pi: AgentHost = {
   title: "pi",
   projectSettings: [".pi/settings.json", ".pi/mcp.json", ".pi/extensions"],
+  pluginKeys: ["extensions", "packages"],
   reloads: [".pi/settings.json", ".pi/extensions"],
   withinReach: "an extension that imports it",
   refusedFlags: [],

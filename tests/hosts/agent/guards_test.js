@@ -1,4 +1,5 @@
 import fs from "node:fs";
+import { pathToFileURL } from "node:url";
 import { join } from "../../../core/std/path.ts";
 import { refusalFor } from "../../../hosts/agent/file_tools.ts";
 import { findHost } from "../../../hosts/agent/hosts/mod.ts";
@@ -91,6 +92,32 @@ test("settings that only the stage has are found, and a link to some is refused"
   const inSrc = { ...launch, cwd: join(launch.workspace, "src") };
   assertEquals(findUnreviewed(hostOf("claude"), inSrc), ["src/.mcp.json"]);
   assertEquals((await failure(() => findUnreviewed(hostOf("codex"), launch))).kind, "refused");
+});
+
+test("a file that the real settings name as a plugin counts as a setting", () => {
+  const changed = [
+    "a.js",
+    "b.js",
+    "c d.js",
+    "pkg/x.js",
+    "pkg/node_modules/y.js",
+    "many/z.js",
+    "src.js",
+  ];
+  using launch = launchOn({
+    ...Object.fromEntries(changed.map((name) => [`tree/${name}`, "new"])),
+    "project/.pi/settings.json": JSON.stringify({
+      extensions: ["+../a.js", "../many/*.js", 7, null],
+      packages: [{ source: "../pkg" }, "npm:other", ".."],
+    }),
+    "project/opencode.jsonc":
+      '\ufeff{"plugin": [["./b.js", {}], "other", "file:///%"], /* mine */}',
+    "home/.config/opencode": null,
+  });
+  const plugin = [pathToFileURL(join(launch.workspace, "c d.js")).href];
+  fs.writeFileSync(join(launch.home, ".config/opencode/opencode.json"), JSON.stringify({ plugin }));
+  assertEquals(findUnreviewed(hostOf("pi"), launch), ["a.js", "many/z.js", "pkg/x.js"]);
+  assertEquals(findUnreviewed(hostOf("opencode"), launch), ["c d.js", "b.js"]);
 });
 
 test("in a copy, a file tool is kept from the real project and the host's settings, also through links", () => {
