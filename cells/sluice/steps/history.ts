@@ -213,17 +213,13 @@ export class History implements Disposable {
       this.#contents = new Contents(new Pack(this.#runtime, join(this.folder, event.pack)));
     } else if (event.index !== (this.events.at(-1)?.index ?? NaN) + 1) this.#hasGap = true;
     if (!this.#contents) return;
-    // A word in place of a version stands for the one before it in the entry.
-    const load = (ref: unknown, earlier?: Version) =>
-      Array.isArray(ref)
-        ? new Version(this.#contents!, ref as VersionRef)
-        : ref
-        ? earlier
-        : undefined;
+    const load = (ref: unknown) =>
+      ref ? new Version(this.#contents!, ref as VersionRef) : undefined;
     for (const entry of event.entries) {
-      entry.base = load(entry.base);
-      entry.before = load(entry.before, entry.base);
-      entry.after = load(entry.after, entry.before);
+      const stored: Record<string, unknown> = { ...entry };
+      entry.base = load(stored.base);
+      entry.before = stored.before === "base" ? entry.base : load(stored.before);
+      entry.after = stored.after === "before" ? entry.before : load(stored.after);
     }
     this.#add(event);
   }
@@ -231,12 +227,10 @@ export class History implements Disposable {
   #add(event: Event): void {
     this.events.push(event);
     for (const entry of event.entries) {
-      // Naming the fields is several times quicker than spreading them, and a log has many entries.
-      const { path, base, before, after, from, hunks, implied } = entry;
-      const revision = { path, base, before, after, from, hunks, implied, event };
-      this.revisions.get(path)?.push(revision) ?? this.revisions.set(path, [revision]);
-      if (isPending(entry)) this.pending.set(path, entry);
-      else this.pending.delete(path);
+      const revision = { ...entry, event };
+      this.revisions.get(entry.path)?.push(revision) ?? this.revisions.set(entry.path, [revision]);
+      if (isPending(entry)) this.pending.set(entry.path, entry);
+      else this.pending.delete(entry.path);
     }
   }
 }
