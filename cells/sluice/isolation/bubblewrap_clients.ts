@@ -1,11 +1,18 @@
 /** What ssh, gpg and the clients of other daemons need in order to work in the sandbox. */
-import { createFile, makePrivateFolder, namesIn, readText } from "../../../core/files.ts";
+import { makePrivateFolder, namesIn, readText } from "../../../core/files.ts";
 import type { Runtime } from "../../../core/runtime/mod.ts";
 import { basename, dirname, join, resolve } from "../../../core/std/path.ts";
-import { randomName } from "../../../core/text.ts";
 import { userHome, writtenFinder } from "./home.ts";
 import type { Sandbox, Site } from "./isolation.ts";
-import { guarded, isInAny, type Layer, readable, readOnly, stageFolder } from "./layers.ts";
+import {
+  fileToMount,
+  guarded,
+  isInAny,
+  type Layer,
+  readable,
+  readOnly,
+  stageFolder,
+} from "./layers.ts";
 import { wildcard } from "./hide.ts";
 
 export function clientLayers(site: Site, sandbox: Sandbox): Layer[] {
@@ -63,22 +70,15 @@ function sshLayers(site: Site, { machine }: Sandbox): Layer[] {
   files.delete("/etc/ssh/ssh_config");
   visit(join(home, ".ssh/config"), join(home, ".ssh"));
   return [...files].filter(([path]) => !isInAny(site, [home, ...guarded(site)], path))
-    .map(([path, text]) => ({ path, source: copyOf(site, path, text), readOnly: true }));
+    .map(([path, text]) => ({
+      path,
+      source: fileToMount(site, `ssh${path}`, text),
+      readOnly: true,
+    }));
 }
 
 function expand(runtime: Runtime, pattern: string): string[] {
   const [folder, name] = [dirname(pattern), wildcard(basename(pattern))];
   const names = readable(() => namesIn(runtime, folder)) ?? [];
   return names.filter((entry) => name.test(entry)).map((entry) => join(folder, entry));
-}
-
-function copyOf(site: Site, path: string, text: string): string {
-  const { runtime } = site.context;
-  const copy = join(stageFolder(site), "sandbox/ssh", path);
-  if (readText(runtime, copy) === text) return copy;
-  const draft = `${copy}.${randomName()}`;
-  makePrivateFolder(runtime, dirname(copy));
-  createFile(runtime, draft, text);
-  runtime.rename(draft, copy);
-  return copy;
 }

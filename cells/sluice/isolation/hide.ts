@@ -1,11 +1,9 @@
 /** The `hide` setting: which paths and variables one command does not get. */
-import { createFile, makePrivateFolder } from "../../../core/files.ts";
 import { below } from "../../../core/platform.ts";
 import type { Environment } from "../../../core/runtime/mod.ts";
-import { basename, dirname, join } from "../../../core/std/path.ts";
-import { randomName } from "../../../core/text.ts";
+import { basename, join } from "../../../core/std/path.ts";
 import type { Site } from "./isolation.ts";
-import { guarded, isInAny, type Layer, readable, stageFolder } from "./layers.ts";
+import { fileToMount, guarded, isInAny, type Layer, readable } from "./layers.ts";
 import { SECRETS } from "./secrets.ts";
 
 /** A file's name cannot be hidden from one command, and an empty file is an error in these formats. */
@@ -84,13 +82,6 @@ function coverFor(site: Site, entry: string): Layer[] {
 
 /** Returns a file that says nothing, in the format of the one at `hidden`. */
 function blankFor(site: Site, hidden: string): string {
-  const { runtime } = site.context;
   const [ending, text] = BLANKS.find(([ending]) => hidden.endsWith(ending)) ?? ["", ""];
-  const path = join(stageFolder(site), `sandbox/blank${basename(ending)}`);
-  if (runtime.lstat(path)) return path;
-  const draft = `${path}.${randomName()}`;
-  makePrivateFolder(runtime, dirname(path));
-  createFile(runtime, draft, text);
-  runtime.rename(draft, path);
-  return path;
+  return fileToMount(site, `blank${basename(ending)}`, text);
 }

@@ -1,9 +1,11 @@
 /** What a sandbox mounts where, decided once for bubblewrap and for a container. */
 import { errorCode, lacksPermission } from "../../../core/errors.ts";
+import { createFile, makePrivateFolder, readText } from "../../../core/files.ts";
 import { followLinks, linkTarget } from "../../../core/links.ts";
 import { below } from "../../../core/platform.ts";
 import type { Runtime } from "../../../core/runtime/mod.ts";
-import { dirname } from "../../../core/std/path.ts";
+import { dirname, join } from "../../../core/std/path.ts";
+import { randomName } from "../../../core/text.ts";
 import type { Site } from "./isolation.ts";
 import type { Ground } from "./overlay.ts";
 
@@ -23,6 +25,18 @@ export const readOnly = (path: string): Layer => ({ path, source: path, readOnly
 /** The folder that holds the stage's tree and all its other files. */
 export function stageFolder(site: Site): string {
   return site.overlaid.ground.folder;
+}
+
+/** Returns the path of a file of the stage that holds `text`, for mounting. Another command may be doing the same. */
+export function fileToMount(site: Site, name: string, text: string): string {
+  const { runtime } = site.context;
+  const path = join(stageFolder(site), "sandbox", name);
+  if (readText(runtime, path) === text) return path;
+  const draft = `${path}.${randomName()}`;
+  makePrivateFolder(runtime, dirname(path));
+  createFile(runtime, draft, text);
+  runtime.rename(draft, path);
+  return path;
 }
 
 /**
