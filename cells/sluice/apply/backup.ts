@@ -34,15 +34,12 @@ export function tryLink(tree: Tree, path: string, name: string): boolean {
 }
 
 /**
- * Gives a file its backup name. On Windows that name could not be removed while a program has the
- * file open, so this first waits until it is closed, or throws. Renaming the file to its own name
- * tests that, and changes nothing.
+ * On Windows a backup could not be removed while a program has the file open. This waits until it
+ * is closed, or throws. Renaming the file to its own name tests that, and changes nothing.
  */
-export async function tryBackup(tree: Tree, path: string, backup: string): Promise<boolean> {
+export function waitUntilClosed(tree: Tree, path: string): Promise<void> {
   const { runtime } = tree;
-  const at = tree.full(path);
-  if (runtime.os === "windows") await retryWhileOpen(runtime, () => runtime.rename(at, at));
-  return tryLink(tree, path, backup);
+  return retryWhileOpen(runtime, () => runtime.rename(tree.full(path), tree.full(path)));
 }
 
 /**

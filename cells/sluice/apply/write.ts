@@ -12,7 +12,7 @@ import type { Problem } from "../stage/problem.ts";
 import type { Stage } from "../stage/stage.ts";
 import { stampOf } from "../stage/stamp.ts";
 import type { Tree } from "../stage/tree.ts";
-import { resolveBackup, tryBackup, tryLink } from "./backup.ts";
+import { resolveBackup, tryLink, waitUntilClosed } from "./backup.ts";
 import { checkUpdates, stoppedBy } from "./check.ts";
 import type { Planned } from "./journal.ts";
 import { targetOf, type Update, type Verb } from "./updates.ts";
@@ -222,7 +222,10 @@ async function make(
   const wasSaved = () => hasBackup && resolveBackup(tree, update);
   let hasBegun = false;
   try {
-    hasBackup = isThere && !!backup && await tryBackup(tree, path, backup);
+    const needsBackup = isThere && backup !== undefined;
+    if (needsBackup && runtime.os === "windows") await waitUntilClosed(tree, path);
+    // A save by rename between the backup and the replacement is lost, so no `await` may part them.
+    hasBackup = needsBackup && tryLink(tree, path, backup);
     const removesFirst = !to || isSwap(from, to) && isThere;
     if (removesFirst) {
       await retryWhileOpen(runtime, () => runtime.remove(at));

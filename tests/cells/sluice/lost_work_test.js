@@ -165,7 +165,26 @@ test("a save at the very moment that a file is replaced, removed or created is k
   }
 });
 
-test("such a save is also kept when Weir dies just after the rename", async () => {
+test("a save by rename is kept while the files beside it are replaced", async () => {
+  const names = ["a", "b", "c"];
+  let previous;
+  const hardLink = (from, to) => {
+    if (previous) {
+      p.write({ saved: "mine\n" });
+      fs.renameSync(join(p.workspace, "saved"), previous);
+    }
+    previous = from;
+    return real.hardLink(from, to);
+  };
+  await using p = await project(Object.fromEntries(names.map((name) => [name, "1\n"])), {
+    weir: { runtime: { ...real, hardLink } },
+  });
+  await p.sh("echo 2 | tee a b c");
+  await p.apply("all");
+  assertEquals(names.map((name) => p.read(name)), ["mine\n", "mine\n", "2\n"]);
+});
+
+test("a save at that moment is also kept when Weir dies just after the rename", async () => {
   let isDead = false;
   const runtime = {
     ...real,
