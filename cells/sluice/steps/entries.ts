@@ -17,7 +17,7 @@ export function entriesFor(
   differences: readonly Difference[],
 ): Entry[] {
   const entries = differences.map(({ path, before, after }): Entry => {
-    const last = history.revisions.get(path)?.at(-1);
+    const last = history.pending.get(path) ?? history.revisions.get(path)?.at(-1);
     const known = [last?.after, last?.base];
     const store = (item: Item | undefined, earlier?: Version) => {
       if (!item) return undefined;

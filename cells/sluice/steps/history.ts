@@ -3,10 +3,10 @@ import { makePrivateFolder, namesIn, replaceDurably } from "../../../core/files.
 import type { Runtime } from "../../../core/runtime/mod.ts";
 import { basename, join } from "../../../core/std/path.ts";
 import { decode, encode, randomName } from "../../../core/text.ts";
-import { checksumOf } from "../stage/checksum.ts";
 import { Pack } from "../stage/pack.ts";
 import { damaged } from "../stage/record.ts";
-import { Contents, sameVersion, Version, type VersionRef } from "./contents.ts";
+import { Contents, sameVersion, type Version } from "./contents.ts";
+import { eventIn, lineOf, NEWLINE, splitLines } from "./log_line.ts";
 
 /** What an event did to one path. `undefined` means that nothing was there. */
 export interface Entry {
@@ -38,6 +38,8 @@ export interface Event {
   label?: string;
   /** Set if no one call made the step. */
   unclaimed?: true;
+  /** Set if nothing was pending just before it. What is pending then follows from this event and the later ones. */
+  wasClean?: true;
   /** For `start`, the name of the pack. */
   pack?: string;
   /** The size of the pack once the event was written. */
@@ -59,28 +61,55 @@ export function isPending({ base, after }: Entry): boolean {
 }
 
 const LOG = "log";
-const NEWLINE = 10;
 
-/** The history of one stage. It is used under the store's lock, and `refresh` catches up with other processes. */
+/**
+ * The history of one stage. It is used under the store's lock, and `refresh` catches up with other
+ * processes. The lines from before the stage was last clean are parsed only when they are needed.
+ */
 export class History implements Disposable {
   readonly folder: string;
-  events: Event[] = [];
   /** The latest entry of each path that was then pending. */
   pending = new Map<string, Entry>();
-  /** Every entry of each path, oldest first. */
-  revisions = new Map<string, Revision[]>();
   #runtime: Runtime;
   #contents?: Contents;
   #read = { bytes: 0, firstLine: "", endsInNewline: true };
-  #hasGap = false;
+  /** The events that have been parsed. */
+  #events: Event[] = [];
+  /** The lines that belong between the first two of those. */
+  #unparsed: Uint8Array[] = [];
+  #revisions?: Map<string, Revision[]>;
 
   constructor(runtime: Runtime, stageFolder: string) {
     this.#runtime = runtime;
     this.folder = join(stageFolder, "steps");
   }
 
+  /** Every event, oldest first. */
+  get events(): readonly Event[] {
+    const older = this.#unparsed.splice(0).flatMap((line) => this.#parse(line) ?? []);
+    if (older.length > 0) this.#events = [this.#events[0], ...older, ...this.#events.slice(1)];
+    return this.#events;
+  }
+
+  /** Every entry of each path, oldest first. */
+  get revisions(): ReadonlyMap<string, readonly Revision[]> {
+    if (!this.#revisions) {
+      this.#revisions = new Map();
+      for (const event of this.events) addRevisions(this.#revisions, event);
+    }
+    return this.#revisions;
+  }
+
+  get last(): Event | undefined {
+    return this.#events.at(-1);
+  }
+
   get lastNumber(): number {
-    return this.events.at(-1)?.number ?? 0;
+    return this.last?.number ?? 0;
+  }
+
+  get lineCount(): number {
+    return this.#events.length + this.#unparsed.length;
   }
 
   /** The size of the log. */
@@ -107,7 +136,11 @@ export class History implements Disposable {
 
   /** Throws if an event has been lost, because the states after it would be wrong. */
   requireWhole(): void {
-    if (this.#hasGap) throw damaged(this.folder, LOG, "a line is lost");
+    const { events } = this;
+    const hasGap = events.length === 0
+      ? this.logBytes > 0
+      : events.some(({ index }, position) => index !== events[0].index + position);
+    if (hasGap) throw damaged(this.folder, LOG, "a line is lost");
   }
 
   /** Reads what has been added to the log. */
@@ -122,11 +155,9 @@ export class History implements Disposable {
       if (firstLine !== this.#read.firstLine || size < this.#read.bytes) this.#reset();
       if (size === this.#read.bytes) return this;
       const added = file.read(this.#read.bytes, size - this.#read.bytes);
-      for (let start = 0, end; start < added.length; start = end + 1) {
-        end = added.indexOf(NEWLINE, start);
-        if (end < 0) end = added.length;
-        this.#readLine(added.subarray(start, end));
-      }
+      const lines = splitLines(added);
+      if (this.#read.bytes === 0) this.#readFromStart(lines);
+      else for (const event of lines.flatMap((line) => this.#parse(line) ?? [])) this.#add(event);
       this.#read = { bytes: size, firstLine, endsInNewline: added.at(-1) === NEWLINE };
     } finally {
       file.close();
@@ -138,9 +169,10 @@ export class History implements Disposable {
   append(event: NewEvent): Event {
     const { pack } = this.#contents!;
     pack.flush();
-    const whole = {
+    const whole: Event = {
       ...event,
-      index: this.events.at(-1)!.index + 1,
+      wasClean: this.pending.size === 0 || undefined,
+      index: this.last!.index + 1,
       number: this.lastNumber + Number(isStep(event)),
       at: new Date().toISOString(),
       packSize: pack.size,
@@ -197,50 +229,45 @@ export class History implements Disposable {
   #reset(): this {
     this[Symbol.dispose]();
     this.#contents = undefined;
-    this.#hasGap = false;
+    this.#revisions = undefined;
     this.#read = { bytes: 0, firstLine: "", endsInNewline: true };
-    [this.events, this.pending, this.revisions] = [[], new Map(), new Map()];
+    [this.#events, this.#unparsed, this.pending] = [[], [], new Map()];
     return this;
   }
 
-  /** A line is the checksum of its JSON, a space, and that JSON. A line that fails the check is skipped. */
-  #readLine(line: Uint8Array): void {
-    const space = line.indexOf(32);
-    const json = line.subarray(space + 1);
-    if (space < 0 || Number(decode(line.subarray(0, space))) !== checksumOf(json)) return;
-    const event: Event = JSON.parse(decode(json));
-    if (event.pack) {
-      this.#contents = new Contents(new Pack(this.#runtime, join(this.folder, event.pack)));
-    } else if (event.index !== (this.events.at(-1)?.index ?? NaN) + 1) this.#hasGap = true;
-    if (!this.#contents) return;
-    const load = (ref: unknown) =>
-      ref ? new Version(this.#contents!, ref as VersionRef) : undefined;
-    for (const entry of event.entries) {
-      const stored: Record<string, unknown> = { ...entry };
-      entry.base = load(stored.base);
-      entry.before = stored.before === "base" ? entry.base : load(stored.before);
-      entry.after = stored.after === "before" ? entry.before : load(stored.after);
+  #readFromStart([first, ...lines]: Uint8Array[]): void {
+    const open = ({ pack }: Event) =>
+      this.#contents = new Contents(new Pack(this.#runtime, join(this.folder, pack!)));
+    const start = eventIn(first, open);
+    if (!start) return;
+    const recent: Event[] = [];
+    while (lines.length > 0 && !recent.at(-1)?.wasClean) {
+      const event = this.#parse(lines.pop()!);
+      if (event) recent.push(event);
     }
-    this.#add(event);
+    this.#unparsed = lines;
+    for (const event of [start, ...recent.reverse()]) this.#add(event);
+  }
+
+  /** A line that fails its check is skipped. So are all, if the first did, since that names the pack. */
+  #parse(line: Uint8Array): Event | undefined {
+    return this.#contents && eventIn(line, () => this.#contents!);
   }
 
   #add(event: Event): void {
-    this.events.push(event);
+    this.#events.push(event);
+    if (this.#revisions) addRevisions(this.#revisions, event);
+    if (event.wasClean) this.pending.clear();
     for (const entry of event.entries) {
-      const revision = { ...entry, event };
-      this.revisions.get(entry.path)?.push(revision) ?? this.revisions.set(entry.path, [revision]);
       if (isPending(entry)) this.pending.set(entry.path, entry);
       else this.pending.delete(entry.path);
     }
   }
 }
 
-function lineOf(event: Event): string {
-  const entries = event.entries.map((entry) => ({
-    ...entry,
-    before: entry.before && entry.before === entry.base ? "base" : entry.before,
-    after: entry.after && entry.after === entry.before ? "before" : entry.after,
-  }));
-  const json = JSON.stringify({ ...event, entries });
-  return `${checksumOf(encode(json))} ${json}\n`;
+function addRevisions(revisions: Map<string, Revision[]>, event: Event): void {
+  for (const entry of event.entries) {
+    const revision = { ...entry, event };
+    revisions.get(entry.path)?.push(revision) ?? revisions.set(entry.path, [revision]);
+  }
 }

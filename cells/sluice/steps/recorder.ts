@@ -64,7 +64,7 @@ export class Recorder {
 
   /** Returns the staged tree as it was last recorded. */
   recorded({ base }: Stage, history: History): Snapshot {
-    const event = history.events.at(-1);
+    const event = history.last;
     if (this.#recorded?.base !== base || this.#recorded.event !== event) {
       const pending = Array.from(history.pending, ([path, { after }]) => ({ path, item: after }));
       this.#recorded = { base, event, snapshot: base.updated(pending) };

@@ -6,16 +6,17 @@ export const STEP_BOUNDS = { bytes: 256 * 1024 * 1024, events: 10_000 };
 
 /** Once the history is past a bound, keeps the newest events that fit in half of it, and always the last. */
 export async function trimIfLarge(history: History): Promise<void> {
+  const last = history.last!;
+  const isWithinBounds = (bytes: number) =>
+    bytes <= STEP_BOUNDS.bytes && history.lineCount <= STEP_BOUNDS.events;
+  // This much is known without parsing the whole log.
+  if (isWithinBounds(last.packSize + history.logBytes)) return;
   const { events } = history;
-  const last = events.at(-1)!;
   const entryCounts = events.map(({ entries }) => entries.length);
   const bytesPerEntry = history.logBytes / entryCounts.reduce((sum, count) => sum + count, 1);
   // The first event is what was pending at the last trim. It cannot be dropped, so it does not count.
   const logBytes = history.logBytes - entryCounts[0] * bytesPerEntry;
-  const bytes = last.packSize - events[0].packSize + logBytes;
-  if (events.length <= 2 || bytes <= STEP_BOUNDS.bytes && events.length <= STEP_BOUNDS.events) {
-    return;
-  }
+  if (events.length <= 2 || isWithinBounds(last.packSize - events[0].packSize + logBytes)) return;
 
   let first = events.length - 1;
   for (let kept = entryCounts[first]; first > 2; first--) {
