@@ -253,17 +253,20 @@ test("small edits of a large file take little room, and the oldest steps go at t
   assertEquals((await p.cell.rewind(141)).data.pending, 141);
 });
 
-test("an apply parses no step from before the stage was last clean, and a rewind still has them", async (t) => {
+test("an apply parses no step from before the stage was last clean, and a rewind still has them", async () => {
   await using p = await project({ a: "1\n", b: "1\n" });
   for (const word of ["oldest", "older"]) await p.sh(`echo ${word} > a`);
   await p.ok("sluice_discard", { selection: "1" });
   for (const word of ["new", "newest"]) await p.sh(`echo ${word} > b`);
 
   const again = await p.open();
-  const parse = t.mock.method(JSON, "parse");
-  await again.ok("sluice_apply", { selection: "all" });
-  const labels = parse.mock.calls.flatMap(({ result }) => result?.entries && result.label || []);
-  parse.mock.restore();
+  const [{ parse }, labels] = [JSON, []];
+  JSON.parse = (text) => {
+    const value = parse(text);
+    if (value.kind === "step") labels.push(value.label);
+    return value;
+  };
+  await again.ok("sluice_apply", { selection: "all" }).finally(() => JSON.parse = parse);
   assertEquals(labels, ["echo newest > b", "echo new > b"]);
 
   assertEquals((await stepsOf(again)).map(({ number }) => number), [1, 2, 3, 4]);
