@@ -54,7 +54,7 @@ export class StoredItem implements Item, Packed {
   }
 }
 
-const WRITE_BYTES = 1024 * 1024;
+const WRITE_BYTES = 256 * 1024;
 const CACHE_BYTES = 16 * 1024 * 1024;
 
 /** One file of contents, end to end. It only grows, and holds equal contents once. */
@@ -65,7 +65,8 @@ export class Pack implements Disposable {
   #size = 0;
   #written = 0;
   #synced = 0;
-  #unwritten: Uint8Array[] = [];
+  /** Holds the bytes from `#written` to `#size`. */
+  #buffer?: Uint8Array;
   /** The offset of each known content, by checksum. */
   #offsets = new Map<number, number>();
   #cache = new Map<number, Uint8Array>();
@@ -98,18 +99,14 @@ export class Pack implements Disposable {
     if (item instanceof StoredItem && item.isIn(this)) return item;
     if (isLarge(item)) return this.#addLarge(item);
     const bytes = item.read();
-    const [size, checksum] = [bytes.length, checksumOf(bytes)];
+    const size = bytes.length;
+    const checksum = item instanceof StoredItem ? item.checksum : checksumOf(bytes);
     let offset = size === 0 ? 0 : this.#offsets.get(checksum);
-    if (
-      offset === undefined || size > 0 && Buffer.compare(this.#bytes(offset, size), bytes) !== 0
-    ) {
+    if (offset === undefined || size > 0 && !this.#holds(offset, bytes)) {
       this.#offsets.set(checksum, offset = this.size);
-      this.#size += size;
-      if (size > WRITE_BYTES) this.flush();
-      this.#unwritten.push(bytes);
+      this.#append(bytes);
       // A journal reads back all that it adds.
       if (this.#size <= CACHE_BYTES) this.#keep(offset, bytes);
-      if (this.#size - this.#written > WRITE_BYTES) this.flush();
     }
     return new StoredItem(this, { type: item.type, mode: item.mode, size, offset, checksum });
   }
@@ -120,12 +117,7 @@ export class Pack implements Disposable {
     let offset = this.#offsets.get(checksum);
     if (offset === undefined || !sameChunks(this.#uncheckedChunks(offset, size), chunksOf(item))) {
       this.#offsets.set(checksum, offset = this.size);
-      // Each chunk is written before the next overwrites it.
-      for (const chunk of chunksOf(item)) {
-        this.#size += chunk.length;
-        this.#unwritten.push(chunk);
-        this.flush();
-      }
+      for (const chunk of chunksOf(item)) this.#append(chunk);
     }
     return new StoredItem(this, { type, mode, size, offset, checksum });
   }
@@ -168,7 +160,7 @@ export class Pack implements Disposable {
   [Symbol.dispose](): void {
     this.#file?.close();
     this.#file = undefined;
-    this.#unwritten = [];
+    this.#buffer = undefined;
     this.#offsets.clear();
     this.#dropCache();
   }
@@ -207,11 +199,29 @@ export class Pack implements Disposable {
 
   /** Writes what was added, and does not wait for the disk. */
   flush(): void {
-    const parts = this.#unwritten.splice(0);
-    if (parts.length === 0) return;
-    const bytes = parts.length === 1 ? parts[0] : Buffer.concat(parts);
-    this.#open().append(bytes);
-    this.#written += bytes.length;
+    if (!this.#buffer || this.#size === this.#written) return;
+    this.#open().append(this.#buffer.subarray(0, this.#size - this.#written));
+    this.#written = this.#size;
+  }
+
+  #append(bytes: Uint8Array): void {
+    if (this.#size - this.#written + bytes.length > WRITE_BYTES) this.flush();
+    if (bytes.length < WRITE_BYTES) {
+      (this.#buffer ??= new Uint8Array(WRITE_BYTES)).set(bytes, this.#size - this.#written);
+    } else {
+      this.#open().append(bytes);
+      this.#written += bytes.length;
+    }
+    this.#size += bytes.length;
+  }
+
+  /** Whether these very bytes are at `offset`. Two contents can have the same checksum. */
+  #holds(offset: number, bytes: Uint8Array): boolean {
+    const start = offset - this.#written;
+    const stored = this.#buffer && start >= 0
+      ? this.#buffer.subarray(start, Math.min(start + bytes.length, this.#size - this.#written))
+      : this.#bytes(offset, bytes.length);
+    return Buffer.compare(stored, bytes) === 0;
   }
 
   #keep(offset: number, bytes: Uint8Array): void {
