@@ -1,7 +1,8 @@
 /** Reads a selection, and decides whether this reader may have it. */
 import { WeirError } from "../../../core/errors.ts";
+import { groupBy } from "../../../core/group_by.ts";
 import { count, listFirst, quoted, runsOf, suggest } from "../../../core/text.ts";
-import { ancestorsOf } from "../stage/paths.ts";
+import { ancestorsOf, withAncestors } from "../stage/paths.ts";
 import type { Stage } from "../stage/stage.ts";
 import type { Selection } from "../verbs.ts";
 import { type FileChange, numbersOf, pathsOf } from "./file_change.ts";
@@ -29,9 +30,7 @@ const LONGEST_PATH = 24;
 export function splitSelection(selection: Selection, isKnown: (text: string) => boolean): string[] {
   return [selection].flat().flatMap((text) => {
     const words = [...text.matchAll(WORDS)];
-    if (
-      words.length > 0 && !NUMBERS.test(text) && !ID.test(text) && !STEP.test(text) && isKnown(text)
-    ) return [text];
+    if (words.length > 0 && isPath(text) && isKnown(text)) return [text];
     const parts = [];
     for (let first = 0, last; first < words.length; first = last + 1) {
       const run = (to: number) =>
@@ -78,8 +77,7 @@ class Selector {
   #selecting: Selecting;
   #owners = new Map<number, FileChange>();
   #ids = new Map<string, number>();
-  /** The changed files at or under each path. */
-  #byPath = new Map<string, FileChange[]>();
+  #grouped?: Map<string, FileChange[]>;
   #done: Set<number>;
   #seen: Set<number>;
 
@@ -93,14 +91,17 @@ class Selector {
         this.#owners.set(number, file);
         this.#ids.set(id, number);
       }
-      for (
-        const path of new Set(pathsOf(file).flatMap((path) => ["", ...ancestorsOf(path), path]))
-      ) {
-        this.#byPath.get(path)?.push(file) ?? this.#byPath.set(path, [file]);
-      }
     }
     this.#done = new Set([...numbering.applied, ...numbering.discarded]);
     this.#seen = new Set(selecting.mark?.series === numbering.series ? selecting.mark.seen : []);
+  }
+
+  /** The changed files at or under each path. */
+  get #byPath(): Map<string, FileChange[]> {
+    return this.#grouped ??= groupBy(
+      this.#pending.files,
+      (file) => withAncestors(pathsOf(file)).add(""),
+    );
   }
 
   filesAt(text: string): FileChange[] | undefined {

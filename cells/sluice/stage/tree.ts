@@ -101,14 +101,13 @@ export class Tree {
     }
   }
 
-  /** Whether the path's folder had this name when it was last listed. Cheaper than `item` for absent paths. */
-  lists(path: string): boolean {
+  /** The names in the path's folder when it was last listed. Cheaper than `item` for absent paths. */
+  namesBeside(path: string): ReadonlySet<string> {
     const folder = parentOf(path);
     const known = this.#listings.get(folder);
-    if (known) return known.has(nameOf(path));
-    if (this.obstacle(path) === undefined) return this.#list(folder).has(nameOf(path));
-    this.#listings.set(folder, new Set());
-    return false;
+    if (known) return known;
+    if (this.obstacle(path) === undefined) return this.#list(folder);
+    return this.#listings.set(folder, new Set()).get(folder)!;
   }
 
   /** Records that Weir has just made this path, so that its folder need not be listed again. */
