@@ -1,11 +1,6 @@
-/** Resolves after `ms`. */
+/** Resolves after `ms`. With 0 it lets timers and input run, which a bare `await` does not. */
 export function sleep(ms: number): Promise<void> {
   return new Promise((resolve) => setTimeout(resolve, ms));
-}
-
-/** Lets timers and input run, which a bare `await` does not. A timer of 0 would idle for 2 ms. */
-export function pause(): Promise<void> {
-  return new Promise((resolve) => setImmediate(resolve));
 }
 
 /** `map`, which every few milliseconds lets timers and input run. */
@@ -15,7 +10,7 @@ export async function mapWithPauses<T, U>(items: readonly T[], work: (item: T) =
   for (const item of items) {
     results.push(work(item));
     if (performance.now() - pausedAt < 20) continue;
-    await pause();
+    await sleep(0);
     pausedAt = performance.now();
   }
   return results;

@@ -6,7 +6,7 @@ import { errorCode } from "../../../core/errors.ts";
 import type { Stat } from "../../../core/runtime/mod.ts";
 import { SEPARATOR } from "../../../core/std/path.ts";
 import { listFirst } from "../../../core/text.ts";
-import { pause } from "../../../core/wait.ts";
+import { sleep } from "../../../core/wait.ts";
 import { runsNoScript } from "../plain_lines.ts";
 import { isDependency } from "../stage/ignore_rules.ts";
 import { childOf, parentOf } from "../stage/paths.ts";
@@ -56,7 +56,7 @@ async function listShallowFirst(site: Site): Promise<{ listing: Listing; isWhole
   const [own, dependencies] = [[""], [] as string[]];
   let paths = 0;
   async function add(folder: string): Promise<void> {
-    if (listing.size % PAUSE_EVERY === PAUSE_EVERY - 1) await pause();
+    if (listing.size % PAUSE_EVERY === PAUSE_EVERY - 1) await sleep(0);
     const entries = entriesOf(site, folder);
     listing.set(folder, entries);
     paths += entries.size;
@@ -80,7 +80,7 @@ async function changesSince(site: Site, listing: Listing): Promise<string[]> {
   const replaced = new Set<string>();
   let listed = 0;
   for (const [folder, before] of listing) {
-    if (++listed % PAUSE_EVERY === 0) await pause();
+    if (++listed % PAUSE_EVERY === 0) await sleep(0);
     // A folder that is gone is named once, not with all that it held.
     if (replaced.has(folder) || replaced.has(parentOf(folder))) {
       replaced.add(folder);

@@ -3,7 +3,7 @@ import { stopIfAborted } from "../../../core/errors.ts";
 import { isDraftName, namesIn } from "../../../core/files.ts";
 import type { Stat } from "../../../core/runtime/mod.ts";
 import { formatBytes } from "../../../core/text.ts";
-import { pause } from "../../../core/wait.ts";
+import { sleep } from "../../../core/wait.ts";
 import type { FileList } from "./file_list.ts";
 import type { Matcher } from "./ignore_rules.ts";
 import { type Item, same } from "./item.ts";
@@ -304,7 +304,7 @@ class Walk {
   }
 
   async #pause(): Promise<void> {
-    await pause();
+    await sleep(0);
     stopIfAborted(this.#rules.signal);
     this.#pausedAt = performance.now();
   }

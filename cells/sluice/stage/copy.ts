@@ -1,7 +1,7 @@
 import { stopIfAborted } from "../../../core/errors.ts";
 import type { CopyBatch, CopyJob, FileThread, Runtime } from "../../../core/runtime/mod.ts";
 import type { Progress } from "../../../core/tool.ts";
-import { pause } from "../../../core/wait.ts";
+import { sleep } from "../../../core/wait.ts";
 
 /** Files to copy. Each one's job is made only when its turn comes, which keeps a large tree's memory small. */
 interface CopyPlan<T extends { size: number }> {
@@ -48,7 +48,7 @@ export async function copyAll<T extends { size: number }>(
       // Each thread has batches queued, because this one cannot hand out more while it copies.
       ...threads.flatMap((thread) => [0, 1, 2].map(() => lane(thread.copyFiles))),
       lane(async (jobs) => {
-        if (copied > 0) await pause();
+        if (copied > 0) await sleep(0);
         return runtime.copyFiles(jobs);
       }),
     ]);
