@@ -33,7 +33,8 @@ export function findShell(runtime: Runtime, name?: string): string {
 
 function isExecutable(runtime: Runtime, path: string): boolean {
   try {
-    const stat = runtime.lstat(runtime.realPath(path) ?? path);
+    const found = runtime.lstat(path);
+    const stat = found?.type === "link" ? runtime.lstat(runtime.realPath(path) ?? path) : found;
     return stat?.type === "file" && (!hasModes(runtime.os) || (stat.mode & 0o111) !== 0);
   } catch (error) {
     if (lacksPermission(error)) throw error;
