@@ -4,7 +4,7 @@ import { isDraftName, namesIn } from "../../../core/files.ts";
 import type { Stat } from "../../../core/runtime/mod.ts";
 import { formatBytes } from "../../../core/text.ts";
 import { sleep } from "../../../core/wait.ts";
-import type { FileList } from "./file_list.ts";
+import type { Listed } from "./file_list.ts";
 import type { Matcher } from "./ignore_rules.ts";
 import { type Item, same } from "./item.ts";
 import { addWithAncestors, childOf, nameOf, parentOf } from "./paths.ts";
@@ -27,8 +27,8 @@ export interface CaptureRules {
   maxFileBytes?: number;
   /** The capture stops soon after the new files exceed this. */
   maxBytes?: number;
-  /** Takes the new files, which the snapshot and `items` then lack. */
-  newFiles?: FileList;
+  /** Takes the new items as they are found. The snapshot and `items` then lack them. */
+  into?: Listed;
   signal?: AbortSignal;
 }
 
@@ -205,7 +205,7 @@ class Walk {
         this.#ignored.push(this.#tree.at(path, stat));
       } else if (!this.#skipIfUnreviewable(path, stat)) {
         const item = this.#tree.at(path, stat);
-        if (stat.type === "file" && this.#rules.newFiles) this.#rules.newFiles.push(item);
+        if (this.#rules.into) this.#rules.into[stat.type as keyof Listed].push(item);
         else this.edits.set(path, item);
         if (isFolder) this.#newFolders.push(path);
         else this.#bytes += stat.size;

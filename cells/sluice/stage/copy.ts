@@ -1,11 +1,14 @@
 import { stopIfAborted } from "../../../core/errors.ts";
-import type { CopyBatch, CopyJob, FileThread, Runtime } from "../../../core/runtime/mod.ts";
+import type { CopyBatch, CopyJob, Runtime } from "../../../core/runtime/mod.ts";
 import type { Progress } from "../../../core/tool.ts";
-import { sleep } from "../../../core/wait.ts";
+import { sleep, within } from "../../../core/wait.ts";
+import { isLarge } from "./chunks.ts";
 
 /** Files to copy. Each one's job is made only when its turn comes, which keeps a large tree's memory small. */
 interface CopyPlan<T extends { size: number }> {
-  files: Iterable<T> & { length: number };
+  files: { length: number; at(index: number): T | undefined };
+  /** Set if `files` is still growing. If it rejects, the copy stops and throws that error. */
+  listing?: Promise<unknown>;
   job(file: T): CopyJob;
   /** Takes each batch's outcome, in no particular order. */
   done(files: T[], batch: CopyBatch): void;
@@ -15,59 +18,85 @@ const BATCH = { files: 400, bytes: 2 * 1024 * 1024 };
 /** Below this many files, starting a thread takes longer than the copy. */
 const FILES_PER_THREAD = 1500;
 const MOST_THREADS = 4;
+const POLL_MS = 10;
 
-/** Copies files on this thread and, when there are many, on others too. */
+/**
+ * Copies files on this thread and, when there are many, on others too. Those begin while this one
+ * is still listing.
+ */
 export async function copyAll<T extends { size: number }>(
   runtime: Runtime,
-  { files, job, done }: CopyPlan<T>,
+  { files, listing, job, done }: CopyPlan<T>,
   { signal, progress }: { signal?: AbortSignal; progress?: (progress: Progress) => void },
 ): Promise<void> {
-  const total = files.length;
-  const batches = batchesOf(files);
-  let copied = 0;
   const failures: unknown[] = [];
+  let [taken, copied, isListed] = [0, 0, false];
+  const listed = Promise.resolve(listing).catch((error) => failures.unshift(error))
+    .then(() => isListed = true);
 
+  function takeBatch(): T[] {
+    // A listing pauses seldom, so the other threads need more work at a time.
+    const scale = isListed ? 1 : 3;
+    const batch = [];
+    for (
+      let bytes = 0;
+      batch.length < scale * BATCH.files && bytes < scale * BATCH.bytes;
+      taken++
+    ) {
+      const file = files.at(taken);
+      // It may yet be refused as too large, and must not then wait for a large file.
+      if (!file || !isListed && isLarge(file)) break;
+      batch.push(file);
+      bytes += file.size;
+    }
+    return batch;
+  }
+
+  /** The lanes share the files, and one that fails ends them all. */
   async function lane(copy: (jobs: CopyJob[]) => Promise<CopyBatch>): Promise<void> {
     try {
-      // The lanes share the batches, and one that fails ends them for all.
-      for (const batch of batches) {
+      while (failures.length === 0 && !(isListed && taken === files.length)) {
         stopIfAborted(signal);
-        done(batch, await copy(batch.map(job)));
+        const batch = takeBatch();
+        if (batch.length === 0) await within(listed, POLL_MS);
+        else done(batch, await copy(batch.map(job)));
         copied += batch.length;
-        progress?.({ message: "Copying the project", done: copied, total });
+        if (isListed) {
+          progress?.({ message: "Copying the project", done: copied, total: files.length });
+        }
       }
     } catch (error) {
       failures.push(error);
     }
   }
 
-  const wanted = Math.min(runtime.cores, MOST_THREADS, Math.ceil(total / FILES_PER_THREAD));
-  const threads: FileThread[] = Array.from({ length: wanted - 1 }, () => runtime.thread());
-  try {
-    await Promise.all([
-      // Each thread has batches queued, because this one cannot hand out more while it copies.
-      ...threads.flatMap((thread) => [0, 1, 2].map(() => lane(thread.copyFiles))),
-      lane(async (jobs) => {
-        if (copied > 0) await sleep(0);
-        return runtime.copyFiles(jobs);
-      }),
-    ]);
-  } finally {
-    threads.forEach((thread) => thread.close());
+  async function onThisThread(): Promise<void> {
+    await listed;
+    await lane(async (jobs) => {
+      if (copied > 0) await sleep(0);
+      return runtime.copyFiles(jobs);
+    });
   }
-  if (failures.length > 0) throw failures[0];
-}
 
-function* batchesOf<T extends { size: number }>(files: Iterable<T>): Generator<T[]> {
-  let batch: T[] = [];
-  let bytes = 0;
-  for (const file of files) {
-    batch.push(file);
-    if (batch.length < BATCH.files && (bytes += file.size) < BATCH.bytes) continue;
-    yield batch;
-    [batch, bytes] = [[], 0];
+  async function onAnotherThread(number: number): Promise<void> {
+    const isWorthIt = () => files.length > number * FILES_PER_THREAD;
+    while (!isListed && !isWorthIt()) await within(listed, POLL_MS);
+    if (!isWorthIt() || failures.length > 0) return;
+    const thread = runtime.thread();
+    // It has batches queued, because this thread cannot hand out more while it works.
+    await Promise.all([0, 1, 2].map(() => lane(thread.copyFiles)));
+    thread.close();
   }
-  if (batch.length > 0) yield batch;
+
+  const threads = Array.from(
+    { length: Math.min(runtime.cores, MOST_THREADS) },
+    (_, number) =>
+      (number === 0 ? onThisThread() : onAnotherThread(number)).catch((error) =>
+        failures.push(error)
+      ),
+  );
+  await Promise.all(threads);
+  if (failures.length > 0) throw failures[0];
 }
 
 /** The error of a copy that failed, as the runtime would have thrown it. */

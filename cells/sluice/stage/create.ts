@@ -9,7 +9,7 @@ import type { VerbOptions } from "../verbs.ts";
 import { BaseFile } from "./base_file.ts";
 import { tiesBuild } from "./builds.ts";
 import { Coverage } from "./coverage.ts";
-import { FileList } from "./file_list.ts";
+import { FileList, type Listed, listedOf } from "./file_list.ts";
 import { chooseIgnored } from "./ignored.ts";
 import { stampRoots } from "./ignored_index.ts";
 import { parentOf } from "./paths.ts";
@@ -31,14 +31,15 @@ export async function copyWorkspace(
   makePrivateFolder(runtime, stage.tree.root);
 
   options.progress?.({ message: "Reading the project" });
-  const files = new FileList(stage.real);
-  const { capture: found, rules, room } = await captureReal(stage, settings, options.signal, files);
+  const copy = new TreeCopy(stage, options);
+  const listed: Listed = { file: new FileList(stage.real), folder: [], link: [] };
+  const listing = captureReal(stage, settings, options.signal, listed);
+  await copy.add(listed, "reviewable", listing);
+  const { capture: found, rules, room } = await listing;
   const ties = [];
-  for (const items of [files, found.ignored]) {
+  for (const items of [listed.file, found.ignored]) {
     for (const item of items) if (tiesBuild(stage, item)) ties.push(item.path);
   }
-  const copy = new TreeCopy(stage, found.startedAt, options);
-  await copy.add(found.items, "reviewable", files);
   const synced = stage.pack.sync();
   synced.catch(() => {});
 
@@ -47,7 +48,7 @@ export async function copyWorkspace(
     copied: copy.base,
   });
   const ignored = await chooseIgnored(stage, found.ignored, git.room, rules, project);
-  await copy.add(ignored.items, "ignored");
+  await copy.add(listedOf(ignored.items), "ignored");
   const nested = await copyRepositories(stage, settings, ignored.repositories, Infinity, options);
   const ignoredParents = found.ignored.map(({ path }) => parentOf(path));
   copy.finish(new Set(["", ...found.repositories, ...ignoredParents]));

@@ -4,7 +4,7 @@ import { formatBytes, listFirst, quoted } from "../../../core/text.ts";
 import { trackedFiles } from "../git/tracked.ts";
 import { maxFileBytes, type Settings } from "../settings.ts";
 import type { Capture, CaptureRules } from "./capture.ts";
-import type { FileList } from "./file_list.ts";
+import type { Listed } from "./file_list.ts";
 import { matcherOf } from "./ignore_rules.ts";
 import { type Problem, unreadable } from "./problem.ts";
 import { compare, type Difference } from "./snapshot.ts";
@@ -25,7 +25,7 @@ export async function captureReal(
   stage: Stage,
   settings: Settings,
   signal?: AbortSignal,
-  newFiles?: FileList,
+  into?: Listed,
 ): Promise<RealCapture> {
   const { runtime, real, base, coverage, record } = stage;
   let room = settings.max_workspace_mb * MB;
@@ -38,7 +38,7 @@ export async function captureReal(
     tracked: (folder) => trackedFiles(runtime, real, folder),
     maxFileBytes: maxFileBytes(settings),
     maxBytes: Math.max(room, 0),
-    newFiles,
+    into,
     signal,
   };
   const capture = await stage.capture(real, base, rules);
@@ -49,7 +49,7 @@ export async function captureReal(
   if (!capture.isOverLimit) return { capture, rules, room: room - capture.bytes };
 
   const cause = `its reviewable files are over the limit of ${settings.max_workspace_mb} MB`;
-  const largest = `The largest found: ${largestOf(newFiles ?? capture.items)}`;
+  const largest = `The largest found: ${largestOf(into?.file ?? capture.items)}`;
   const advice = 'Ignore or exclude what is not source, or raise "max_workspace_mb".';
   throw new WeirError(
     "refused",

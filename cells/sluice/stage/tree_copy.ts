@@ -6,7 +6,7 @@ import { decode } from "../../../core/text.ts";
 import type { VerbOptions } from "../verbs.ts";
 import { isLarge } from "./chunks.ts";
 import { copyAll, copyError } from "./copy.ts";
-import type { FileList } from "./file_list.ts";
+import type { Listed } from "./file_list.ts";
 import { ignoredRow } from "./ignored_index.ts";
 import type { Row } from "./index_file.ts";
 import { type Item, itemOf } from "./item.ts";
@@ -27,7 +27,7 @@ export class TreeCopy {
   /** Relative links to folders outside, as one package of a monorepo has to the others. */
   readonly linksOut: string[] = [];
   #stage: Stage;
-  #surveyedAt: number;
+  #surveyedAt = Date.now();
   #options: VerbOptions;
   /** Folders are made as their files come up, so that other threads need not wait for them all. */
   #unmade = new Map<string, DiskItem>();
@@ -37,35 +37,41 @@ export class TreeCopy {
   #fresh = new Map<number, { stat: Stat; ofOld: StoredItem[]; ofNew: StoredItem[] }>();
   #modesKept = new Set<number>();
 
-  constructor(stage: Stage, surveyedAt: number, options: VerbOptions) {
+  /** It must be made before the real folder is read. */
+  constructor(stage: Stage, options: VerbOptions) {
     this.#stage = stage;
-    this.#surveyedAt = surveyedAt;
     this.#options = options;
     this.base.set("", stage.pack.add(stage.base.get("")!));
   }
 
-  /** `files` are those among `items`, unless they were listed apart. */
+  /** Copies the items. They may grow until `listing` resolves. */
   async add(
-    items: readonly DiskItem[],
+    items: Listed,
     kind: "reviewable" | "ignored",
-    files: FileList | DiskItem[] = items.filter(({ type }) => type === "file"),
+    listing?: Promise<unknown>,
   ): Promise<void> {
     const { runtime, tree, real } = this.#stage;
     const keep = kind === "reviewable";
-    for (const folder of items.filter(({ type }) => type === "folder")) {
-      this.#unmade.set(folder.path, folder);
-      this.#enter(keep, folder, folder);
-    }
-    this.#addLinks(keep, items.filter(({ type }) => type === "link"));
+    let entered = 0;
+    const enterFolders = () => {
+      for (let folder; (folder = items.folder[entered]); entered++) {
+        this.#unmade.set(folder.path, folder);
+        this.#enter(keep, folder, folder);
+      }
+    };
     await copyAll(runtime, {
-      files,
+      files: items.file,
+      listing,
       job: ({ path, stat: { mode, size, mtime } }) => {
+        enterFolders();
         this.#makeFolder(parentOf(path));
         const [from, to] = [real.full(path), tree.full(path)];
         return { from, to, size, mode, mtime, keep: keep && !isLarge({ size }) };
       },
       done: (files, batch) => this.#record(keep, files, batch),
     }, this.#options);
+    enterFolders();
+    this.#addLinks(keep, items.link);
     for (const path of this.#unmade.keys()) this.#makeFolder(path);
   }
 
