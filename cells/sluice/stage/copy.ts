@@ -2,7 +2,6 @@ import { stopIfAborted } from "../../../core/errors.ts";
 import type { CopyBatch, CopyJob, Runtime } from "../../../core/runtime/mod.ts";
 import type { Progress } from "../../../core/tool.ts";
 import { sleep, within } from "../../../core/wait.ts";
-import { isLarge } from "./chunks.ts";
 
 /** Files to copy. Each one's job is made only when its turn comes, which keeps a large tree's memory small. */
 interface CopyPlan<T extends { size: number }> {
@@ -18,6 +17,8 @@ const BATCH = { files: 400, bytes: 2 * 1024 * 1024 };
 /** Below this many files, starting a thread takes longer than the copy. */
 const FILES_PER_THREAD = 1500;
 const MOST_THREADS = 4;
+/** The most that is copied during a listing, which may yet find the project too large. */
+const EARLY = { files: 8000, bytes: 64 * 1024 * 1024 };
 const POLL_MS = 10;
 
 /**
@@ -30,24 +31,20 @@ export async function copyAll<T extends { size: number }>(
   { signal, progress }: { signal?: AbortSignal; progress?: (progress: Progress) => void },
 ): Promise<void> {
   const failures: unknown[] = [];
-  let [taken, copied, isListed] = [0, 0, false];
+  let [taken, takenBytes, copied, isListed] = [0, 0, 0, false];
   const listed = Promise.resolve(listing).catch((error) => failures.unshift(error))
     .then(() => isListed = true);
 
   function takeBatch(): T[] {
     // A listing pauses seldom, so the other threads need more work at a time.
     const scale = isListed ? 1 : 3;
-    const batch = [];
-    for (
-      let bytes = 0;
-      batch.length < scale * BATCH.files && bytes < scale * BATCH.bytes;
-      taken++
-    ) {
+    const [batch, end] = [[] as T[], takenBytes + scale * BATCH.bytes];
+    for (; batch.length < scale * BATCH.files && takenBytes < end; taken++) {
       const file = files.at(taken);
-      // It may yet be refused as too large, and must not then wait for a large file.
-      if (!file || !isListed && isLarge(file)) break;
+      if (!file) break;
+      if (!isListed && (taken >= EARLY.files || takenBytes + file.size > EARLY.bytes)) break;
       batch.push(file);
-      bytes += file.size;
+      takenBytes += file.size;
     }
     return batch;
   }

@@ -44,13 +44,15 @@ test("a copy begins while its files are listed, and takes those that come later 
   assertEquals([fs.readdirSync(join(folder.path, "to")).length, copy.threads], [2100, 0]);
 });
 
-test("a listing that is refused ends the copy, which has begun no large file", async () => {
-  using folder = tempFolder({ source: "x", to: null }, QUICK);
-  const files = [...filesNamed("small", 1600), { name: "large", size: 2 ** 30 }];
-  const copy = startCopy(folder.path, files);
-  await until(() => copy.copied >= 1600);
-  await sleep(50);
-  copy.refuse(new Error("over the limit"));
-  assertEquals((await failure(() => copy.copying)).message, "over the limit");
-  assertEquals([fs.readdirSync(join(folder.path, "to")).length, copy.threads], [1600, 0]);
+test("a listing that is refused ends the copy, which has made few files and no large one", async () => {
+  const large = [...filesNamed("small", 1600), { name: "large", size: 2 ** 30 }];
+  for (const [files, made] of [[large, 1600], [filesNamed("many", 9000), 8000]]) {
+    using folder = tempFolder({ source: "x", to: null }, QUICK);
+    const copy = startCopy(folder.path, files);
+    await until(() => copy.copied >= made);
+    await sleep(50);
+    copy.refuse(new Error("over the limit"));
+    assertEquals((await failure(() => copy.copying)).message, "over the limit");
+    assertEquals([fs.readdirSync(join(folder.path, "to")).length, copy.threads], [made, 0]);
+  }
 });
