@@ -17,6 +17,8 @@ const BATCH = { files: 400, bytes: 2 * 1024 * 1024 };
 /** Below this many files, starting a thread takes longer than the copy. */
 const FILES_PER_THREAD = 1500;
 const MOST_THREADS = 4;
+/** The batches that wait for each other thread. This one cannot hand out more while it lists or copies. */
+const QUEUED = 5;
 /** The most that is copied during a listing, which may yet find the project too large. */
 const EARLY = { files: 8000, bytes: 64 * 1024 * 1024 };
 const POLL_MS = 10;
@@ -36,10 +38,8 @@ export async function copyAll<T extends { size: number }>(
     .then(() => isListed = true);
 
   function takeBatch(): T[] {
-    // A listing pauses seldom, so the other threads need more work at a time.
-    const scale = isListed ? 1 : 3;
-    const [batch, end] = [[] as T[], takenBytes + scale * BATCH.bytes];
-    for (; batch.length < scale * BATCH.files && takenBytes < end; taken++) {
+    const [batch, end] = [[] as T[], takenBytes + BATCH.bytes];
+    for (; batch.length < BATCH.files && takenBytes < end; taken++) {
       const file = files.at(taken);
       if (!file) break;
       if (!isListed && (taken >= EARLY.files || takenBytes + file.size > EARLY.bytes)) break;
@@ -80,8 +80,7 @@ export async function copyAll<T extends { size: number }>(
     while (!isListed && !isWorthIt()) await within(listed, POLL_MS);
     if (!isWorthIt() || failures.length > 0) return;
     const thread = runtime.thread();
-    // It has batches queued, because this thread cannot hand out more while it works.
-    await Promise.all([0, 1, 2].map(() => lane(thread.copyFiles)));
+    await Promise.all(Array.from({ length: QUEUED }, () => lane(thread.copyFiles)));
     thread.close();
   }
 
