@@ -28,16 +28,15 @@ interface Judging {
   tree: Tree;
   planned: ReadonlyMap<string, Update>;
   stamps: Map<string, number>;
-  /** The trees in which a database must not be open. For an apply, the stage is one too. */
-  sides: Tree[];
+  /** For an apply, the staged tree that the new contents come from. */
+  source?: Tree;
   /** Whether a path is still in its old state. */
   isUnchanged: typeof same;
 }
 
 /**
  * Sorts updates by whether they can be made now. One conflict stops its whole group. A `rough` check
- * takes a file of the old size and mode to be unchanged, and looks for no database log in the stage
- * that it copies from. So a full one must follow before any write.
+ * takes a file of the old size and mode to be unchanged, so a full one must follow before any write.
  */
 export function checkUpdates<U extends Update>(
   stage: Stage,
@@ -45,16 +44,15 @@ export function checkUpdates<U extends Update>(
   updates: readonly U[],
   { rough = false } = {},
 ): Checked<U> {
-  const tree = targetOf(stage, verb);
   const judging: Judging = {
-    tree,
+    tree: targetOf(stage, verb),
     planned: new Map(updates.map((update) => [update.path, update])),
     stamps: new Map(),
-    sides: verb === "apply" && !rough ? [tree, stage.tree] : [tree],
+    source: verb === "apply" ? stage.tree : undefined,
     isUnchanged: rough ? sameSizeAndMode : same,
   };
-  for (const side of judging.sides) side.forget();
-  const verdicts = tree.inOneLook(() =>
+  judging.source?.forget();
+  const verdicts = judging.tree.inOneLook(() =>
     new Map(updates.map((update) => [update, judge(update, judging)]))
   );
   const failed = new Map<string, Problem>();
@@ -116,8 +114,8 @@ function isLockedByAttribute(tree: Tree, path: string): boolean {
  * too does not count. In the real folder it does, because the person's program may have the
  * database open.
  */
-function findActiveLog(path: string, { tree, sides, planned }: Judging): string | undefined {
-  for (const side of sides) {
+function findActiveLog(path: string, { tree, source, planned }: Judging): string | undefined {
+  for (const side of source ? [tree, source] : [tree]) {
     const log = activeLogs(side, path).find((log) => !(tree.isStaged && planned.has(log)));
     if (log) return `${quoted(log)} in ${side.name}`;
   }
